@@ -1,0 +1,1 @@
+"""The graph, result types, threads and the primitives that kernels share."""

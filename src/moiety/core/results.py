@@ -1,0 +1,138 @@
+"""Results that know their nodes' names."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from moiety.core._labels import number_by_size
+from moiety.core.arrays import Array, Floats, Offsets, Positions
+from moiety.core.checks import check_integer
+from moiety.core.names import Names
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from numpy.typing import DTypeLike
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NodeResult:
+    """One value for each node. `result[name]` looks one up, and `np.asarray(result)` gives them all."""
+
+    _names: Names
+
+    # Without this, Python would iterate by looking up the names 0, 1, 2 and so on.
+    __iter__ = None
+
+    def column(self) -> tuple[str, Array]:
+        """Return the heading and the values of this result as a column of a table."""
+        raise NotImplementedError
+
+    @property
+    def names(self) -> Array:
+        return self._names.values
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), tuple(getattr(self, item.name) for item in fields(self))
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __getitem__(self, name: Hashable) -> Any:
+        return self.column()[1][self._names.index([name])[0]].item()
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        return np.array(self.column()[1], dtype=dtype, copy=copy)
+
+    def to_dict(self) -> dict[Any, Any]:
+        """Return a dictionary from name to value."""
+        return dict(zip(self.names.tolist(), self.column()[1].tolist(), strict=True))
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a pandas table with a row for each node. Needs the `pandas` extra."""
+        import pandas as pd
+
+        heading, values = self.column()
+        return pd.DataFrame({"node": self.names, heading: values})
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scores(NodeResult):
+    """A number for each node."""
+
+    values: Floats
+    method: str
+
+    def __post_init__(self) -> None:
+        self.values.setflags(write=False)
+
+    def column(self) -> tuple[str, Array]:
+        return "score", self.values
+
+    def top(self, k: int = 10) -> list[tuple[Any, float]]:
+        """Return the `k` highest (name, score) pairs, best first. Ties keep node order."""
+        k = min(check_integer(k, "k", 0, 2**63), len(self))
+        if k == 0:
+            return []
+        leaders = np.flatnonzero(self.values >= np.partition(self.values, -k)[-k])
+        best = leaders[np.argsort(-self.values[leaders], kind="stable")[:k]]
+        return [(self._names[node], self.values[node].item()) for node in best]
+
+    def __repr__(self) -> str:
+        leaders = ", ".join(f"{name!r}: {score:.4g}" for name, score in self.top(3))
+        return f"<Scores: {self.method} of {len(self):,} nodes; top {{{leaders}}}>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Partition(NodeResult):
+    """One community for each node. Communities are numbered by falling size, then by first node."""
+
+    labels: Positions
+    sizes: Offsets
+    quality: float | None = None
+    objective: str | None = None
+
+    def __post_init__(self) -> None:
+        self.labels.setflags(write=False)
+        self.sizes.setflags(write=False)
+
+    @classmethod
+    def _numbered(
+        cls, names: Names, labels: Positions, quality: float | None = None, objective: str | None = None
+    ) -> Partition:
+        """Take over an array of labels below the number of nodes, and renumber it."""
+        return cls(names, labels, number_by_size(labels), quality, objective)
+
+    def column(self) -> tuple[str, Array]:
+        return "community", self.labels
+
+    @property
+    def n_communities(self) -> int:
+        return len(self.sizes)
+
+    def members(self, community: int) -> Array:
+        """Return the names in one community, in node order."""
+        community = check_integer(community, "community", 0, self.n_communities - 1)
+        order, ends = self._grouped
+        return self.names[order[ends[community] - self.sizes[community] : ends[community]]]
+
+    def to_sets(self) -> list[set[Any]]:
+        """Return each community's names, the largest community first."""
+        order, ends = self._grouped
+        names = self.names[order].tolist()
+        return [set(names[a:b]) for a, b in zip((ends - self.sizes).tolist(), ends.tolist(), strict=True)]
+
+    @cached_property
+    def _grouped(self) -> tuple[Array, Array]:
+        # NumPy sorts 16-bit keys in linear time.
+        keys = self.labels.astype(np.uint16) if self.n_communities <= 2**16 else self.labels
+        return np.argsort(keys, kind="stable"), np.cumsum(self.sizes)
+
+    def __repr__(self) -> str:
+        quality = "" if self.quality is None else f", {self.objective} {self.quality:.6g}"
+        noun = "community" if self.n_communities == 1 else "communities"
+        return f"<Partition: {len(self):,} nodes in {self.n_communities:,} {noun}{quality}>"

@@ -1,0 +1,1 @@
+"""Graphs made from a model, and the karate club."""

@@ -1,0 +1,1 @@
+"""The score of a partition, and the agreement of two."""
