@@ -4,6 +4,7 @@ from moiety.core._types cimport edge_t, node_t
 
 cdef enum:
     TASK_WORK = 32768  # rows plus arcs in one task
+    RUN_ARCS = 4096
 
 
 cdef struct Csr:
@@ -32,13 +33,31 @@ cdef inline Py_ssize_t n_row_tasks(const Csr* csr) noexcept nogil:
     return n_pieces(row_work(csr), TASK_WORK)
 
 
-cdef inline node_t first_row(const Csr* csr, Py_ssize_t task) noexcept nogil:
-    """Return where a task's rows begin. Tasks are equal in work and depend on the graph alone."""
+cdef inline node_t row_at_work(const Csr* csr, edge_t work, edge_t row_cost) noexcept nogil:
+    """Return the first row with at least `work` before it, counting 1 for an arc and `row_cost` for a row."""
     cdef node_t middle, low = 0, high = csr.n_nodes
     while low < high:
         middle = low + (high - low) // 2
-        if csr.indptr[middle] + middle < task * TASK_WORK:
+        if csr.indptr[middle] + row_cost * middle < work:
             low = middle + 1
         else:
             high = middle
     return low
+
+
+cdef inline node_t first_row(const Csr* csr, Py_ssize_t task) noexcept nogil:
+    """Return where a task's rows begin. Tasks are equal in work and depend on the graph alone."""
+    return row_at_work(csr, task * TASK_WORK, 1)
+
+
+cdef inline double row_product(const Csr* csr, node_t u, const double* x) noexcept nogil:
+    """Return a scaled row times `x`. Adding in runs bounds the rounding error at a hub."""
+    cdef edge_t e, first = csr.indptr[u], end = csr.indptr[u + 1]
+    cdef double run, total = 0
+    while first < end:
+        run = 0
+        for e in range(first, min(first + RUN_ARCS, end)):
+            run += scaled_weight(csr, e) * x[csr.indices[e]]
+        total += run
+        first += RUN_ARCS
+    return total

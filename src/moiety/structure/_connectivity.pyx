@@ -1,6 +1,5 @@
 """Weak components by parallel union-find, and strong components by one depth-first search."""
 
-from moiety.core._pool cimport Pool
 from moiety.core._rows cimport TASK_WORK, Rows, first_row, n_row_tasks, row_work
 from moiety.core._shims cimport atomic_load, atomic_store, compare_swap, prefetch
 from moiety.core._types cimport edge_t
@@ -67,86 +66,82 @@ cdef int find_roots(const Csr* csr, bint symmetric, const node_t* within, node_t
     return 0
 
 
-cdef node_t find_strong(const Csr* csr, node_t* component, node_t* order, Team team) except -1:
-    """Number the strong components so that every arc between two leads to the higher; return their count.
+cdef node_t find_strong(const Csr* csr, node_t* component, node_t* order, Pool pool, Team team) except -1 nogil:
+    """Find strong components by Tarjan's search, with one number for each node (Pearce, 2016).
 
-    `order` lists the nodes by component, and within one by falling finishing time, so that few arcs lead
-    backwards. This is Tarjan's search with one number for each node (Pearce, 2016).
+    `component` comes in as 0, or as the number of nodes for those to leave out, which no other may reach.
+    It goes out as labels from 1 to that number. `order` lists the nodes by component, each component after
+    all that it reaches, and within one by finishing time. Returns the length of that list.
     """
-    cdef Pool pool = Pool()
     cdef node_t n = csr.n_nodes
+    cdef const edge_t* indptr = csr.indptr
+    cdef const node_t* indices = csr.indices
     cdef Frame* path = <Frame*>pool.take(n, sizeof(Frame))
     # 0: unseen. Up to n_open: the lowest open node that it reaches. Above: its component, counted down.
     cdef node_t* low = component
-    cdef node_t start, u, v, lowest, depth, n_open = 0, n_waiting = 0, n_unplaced = n, label = n
-    cdef node_t first
+    cdef node_t* waiting = <node_t*>pool.take(n, sizeof(node_t))
+    cdef node_t start, u, v, i, size, number, lowest, depth = 0, n_open = 0, n_waiting = 0, n_placed = 0
+    cdef node_t label = n
     cdef edge_t e, end, unpolled = 0
-    with nogil:
-        for u in range(n):
-            low[u] = 0
-        for start in range(n):
-            if low[start]:
+    for start in range(n):
+        if low[start]:
+            continue
+        u, e = start, indptr[start]
+        low[u] = lowest = number = n_open = 1
+        while True:
+            end = indptr[u + 1]
+            unpolled += 8 - e
+            while e < end and low[indices[e]]:
+                lowest = min(lowest, low[indices[e]])
+                e += 1
+            unpolled += e
+            if unpolled > TASK_WORK:
+                team.poll(unpolled)
+                unpolled = 0
+            low[u] = lowest
+            if e < end:
+                path[depth] = Frame(e + 1, u, number)
+                depth += 1
+                u = indices[e]
+                e = indptr[u]
+                for i in range(4):
+                    prefetch(&indptr[indices[min(e + i, csr.n_arcs - 1)]])
+                n_open += 1
+                low[u] = lowest = number = n_open
                 continue
-            n_open += 1
-            low[start] = n_open
-            path[0] = Frame(csr.indptr[start], start, n_open)
-            depth = 0
-            while depth >= 0:
-                u, e = path[depth].node, path[depth].next_arc
-                lowest, end = low[u], csr.indptr[u + 1]
-                while e < end and low[csr.indices[e]]:
-                    lowest = min(lowest, low[csr.indices[e]])
-                    e += 1
-                low[u] = lowest
-                unpolled += 1 + e - path[depth].next_arc
-                if unpolled > TASK_WORK:
-                    team.poll(unpolled)
-                    unpolled = 0
-                if e < end:
-                    v = csr.indices[e]
-                    prefetch(&csr.indptr[csr.indices[min(e + 1, end - 1)]])
-                    path[depth].next_arc = e
-                    depth += 1
-                    n_open += 1
-                    low[v] = n_open
-                    path[depth] = Frame(csr.indptr[v], v, n_open)
-                    continue
-                # Finished nodes wait at the front of `order` until their component's first node finishes.
-                order[n_waiting] = u
-                n_waiting += 1
-                if lowest == path[depth].number:
-                    first = n_waiting - (n_open - lowest + 1)
-                    _place(order, first, n_waiting, n_unplaced, low, label)
-                    n_unplaced -= n_waiting - first
-                    n_waiting, n_open = first, lowest - 1
-                    label -= 1
-                depth -= 1
-        for u in range(n):
-            component[u] -= label + 1
-    return n - label
-
-
-cdef inline void _place(node_t* order, node_t first, node_t last, node_t end, node_t* component,
-                        node_t label) noexcept nogil:
-    """Reverse order[first:last] and move it to just before `end`, which is at least `last`."""
-    cdef node_t i, size = last - first
-    for i in range(size // 2):
-        order[first + i], order[last - 1 - i] = order[last - 1 - i], order[first + i]
-    for i in range(1, size + 1):
-        order[end - i] = order[last - i]
-        component[order[end - i]] = label
+            # Finished nodes wait until the first node of their component finishes.
+            waiting[n_waiting] = u
+            n_waiting += 1
+            if lowest == number:
+                size = n_open - number + 1
+                n_waiting -= size
+                for i in range(size):
+                    v = order[n_placed + i] = waiting[n_waiting + i]
+                    low[v] = label
+                n_placed += size
+                n_open -= size
+                label -= 1
+            if depth == 0:
+                break
+            depth -= 1
+            u, e, number = path[depth].node, path[depth].next_arc, path[depth].number
+            lowest = min(lowest, low[u])
+    return n_placed
 
 
 def label_components(Rows rows, bint directed, bint strong, Team team):
-    labels = np.empty(rows.csr.n_nodes, np.int32)
+    labels = np.zeros(rows.csr.n_nodes, np.int32)
     if rows.csr.n_nodes == 0:
         return labels
     cdef node_t[::1] view = labels
     cdef node_t* out = &view[0]
     cdef Pool pool = Pool()
-    if directed and strong:
-        find_strong(&rows.csr, out, <node_t*>pool.take(rows.csr.n_nodes, sizeof(node_t)), team)
-    else:
-        with nogil:
+    cdef node_t u, n = rows.csr.n_nodes
+    with nogil:
+        if directed and strong:
+            find_strong(&rows.csr, out, <node_t*>pool.take(n, sizeof(node_t)), pool, team)
+            for u in range(n):
+                out[u] -= 1
+        else:
             find_roots(&rows.csr, not directed, NULL, out, team)
     return labels
