@@ -140,5 +140,7 @@ class _Search:
         if self.objective == "cpm":
             quality = cpm_of(self.graph, labels, sizes, self.resolution, self.team)
         else:
-            quality = modularity_of(self.graph, labels, len(sizes), self.resolution, self.strengths, self.team)
+            quality = modularity_of(
+                self.graph, labels, len(sizes), self.resolution, self.strengths, self.team
+            )
         return Partition(self.graph._names, labels, sizes, quality, self.objective)

@@ -81,7 +81,12 @@ def _adjust(graph: Graph, directed: bool | None, names: Iterable[Hashable] | Non
 
 
 def _from_matrix(
-    matrix: Any, directed: bool | None, weighted: bool, names: Iterable[Hashable] | None, copy: bool, team: Team
+    matrix: Any,
+    directed: bool | None,
+    weighted: bool,
+    names: Iterable[Hashable] | None,
+    copy: bool,
+    team: Team,
 ) -> Graph:
     n_nodes = matrix.shape[0]
     if matrix.shape != (n_nodes, n_nodes) or n_nodes > MAX_NODES:

@@ -1,0 +1,1 @@
+"""The race against other packages. Run it with `make race`."""

@@ -1,0 +1,251 @@
+"""Every contestant. Each loads its own graph, untimed, and returns the call to time and how to read it."""
+
+import random
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+DAMPING = 0.85
+
+
+class Input(NamedTuple):
+    n_nodes: int
+    ends: Any
+    weights: Any
+    directed: bool
+
+
+class Entry(NamedTuple):
+    run: Callable[[Any], Any]
+    """Takes the seed, or for PageRank the tolerance."""
+    answer: Callable[[Any], Any] = np.asarray
+
+
+def moiety_graph(data: Input) -> Any:
+    import moiety as mo
+
+    return mo.Graph.from_edges(data.ends, data.weights, directed=data.directed, nodes=data.n_nodes)
+
+
+def igraph_graph(data: Input) -> Any:
+    import igraph
+
+    attributes = {} if data.weights is None else {"weight": data.weights.tolist()}
+    return igraph.Graph(data.n_nodes, data.ends, data.directed, edge_attrs=attributes)
+
+
+def networkit_graph(data: Input) -> Any:
+    import networkit
+
+    ends = tuple(np.ascontiguousarray(column) for column in data.ends.T)
+    if data.weights is None:
+        return networkit.GraphFromCoo(ends, data.n_nodes, directed=data.directed)
+    return networkit.GraphFromCoo((data.weights, ends), data.n_nodes, weighted=True, directed=data.directed)
+
+
+def scipy_graph(data: Input) -> Any:
+    from scipy.sparse import csr_matrix
+
+    sources, targets = data.ends.T.astype(np.int32)
+    weights = np.ones(len(sources)) if data.weights is None else data.weights
+    if not data.directed:
+        back = sources != targets
+        sources, targets = np.r_[sources, targets[back]], np.r_[targets, sources[back]]
+        weights = np.r_[weights, weights[back]]
+    return csr_matrix((weights, (sources, targets)), shape=(data.n_nodes, data.n_nodes))
+
+
+def moiety_communities(data: Input, method: str = "leiden", n_threads: int | None = None) -> Entry:
+    import moiety as mo
+
+    graph, find = moiety_graph(data), getattr(mo, method)
+    return Entry(lambda seed: find(graph, seed=seed, n_threads=n_threads))
+
+
+def igraph_communities(data: Input, method: str) -> Entry:
+    graph = igraph_graph(data)
+    weights = None if data.weights is None else "weight"
+    find = partial(graph.community_leiden, "modularity") if method == "leiden" else graph.community_multilevel
+    random.seed(0)
+    return Entry(lambda seed: find(weights=weights), lambda found: np.array(found.membership))
+
+
+def networkit_communities(data: Input, method: str, **options: Any) -> Entry:
+    import networkit
+
+    graph, find = networkit_graph(data), getattr(networkit.community, method)
+    return Entry(lambda seed: find(graph, **options).run(), lambda done: done.getPartition().getVector())
+
+
+def sknetwork_communities(data: Input, method: str) -> Entry:
+    import sknetwork.clustering
+
+    graph, find = scipy_graph(data), getattr(sknetwork.clustering, method)
+    return Entry(lambda seed: find(return_probs=False, return_aggregate=False).fit_predict(graph))
+
+
+def moiety_pagerank(data: Input, n_threads: int | None = None, fresh: bool = False) -> Entry:
+    import moiety as mo
+
+    graph = moiety_graph(data)
+
+    def run(tolerance: float) -> Any:
+        if fresh:
+            graph._adjacency._transpose = None
+        # Unlike the peers, it is not tuned against the reference: it must guarantee its own error.
+        return mo.pagerank(graph, n_threads=n_threads)
+
+    return Entry(run)
+
+
+def igraph_pagerank(data: Input) -> Entry:
+    graph = igraph_graph(data)
+    return Entry(lambda tolerance: graph.pagerank(damping=DAMPING))
+
+
+def networkit_pagerank(data: Input) -> Entry:
+    from networkit import centrality
+
+    graph = networkit_graph(data)
+
+    def run(tolerance: float) -> Any:
+        ranking = centrality.PageRank(
+            graph, DAMPING, tolerance, False, centrality.SinkHandling.DistributeSinks
+        )
+        ranking.norm = centrality.Norm.L1_NORM
+        return ranking.run()
+
+    return Entry(run, lambda done: np.array(done.scores()))
+
+
+def sknetwork_pagerank(data: Input) -> Entry:
+    from sknetwork.ranking import PageRank
+
+    graph = scipy_graph(data)
+    return Entry(lambda tolerance: PageRank(DAMPING, n_iter=1000, tol=tolerance).fit_predict(graph))
+
+
+def scipy_pagerank(data: Input, krylov: bool) -> Entry:
+    from scipy.sparse.linalg import LinearOperator, bicgstab, cg
+
+    out_links = scipy_graph(data)
+    in_links, n = out_links.T.tocsr(), data.n_nodes
+
+    def run(tolerance: float) -> Any:
+        strengths, uniform = out_links @ np.ones(n), np.full(n, 1 / n)
+        rates = np.divide(DAMPING, strengths, out=np.zeros(n), where=strengths > 0)
+        if not krylov:
+            scores, change = uniform, 1.0
+            while change > tolerance:
+                previous, scores = scores, in_links @ (scores * rates)
+                scores += (1 - scores.sum()) / n
+                change = np.abs(scores - previous).sum()
+        elif data.directed:
+            system = LinearOperator((n, n), lambda y: y - in_links @ (y * rates), dtype=float)
+            scores = bicgstab(system, uniform, rtol=tolerance)[0]
+        else:
+            root = np.sqrt(rates)
+            system = LinearOperator((n, n), lambda y: y - root * (in_links @ (y * root)), dtype=float)
+            scores = cg(system, uniform * root, rtol=tolerance)[0] / root
+        return scores / scores.sum()
+
+    return Entry(run)
+
+
+def building(data: Input, build: Callable[[Input], Any], count: Callable[[Any], int]) -> Entry:
+    shuffled = data._replace(ends=np.random.default_rng(0).permutation(data.ends))
+    return Entry(lambda seed: build(shuffled), count)
+
+
+def moiety_generate(data: Input) -> Entry:
+    import moiety as mo
+
+    n_nodes = data.n_nodes
+    return Entry(lambda seed: mo.barabasi_albert(n_nodes, 5, seed=seed), lambda graph: graph.n_edges)
+
+
+def networkit_generate(data: Input) -> Entry:
+    from networkit.generators import BarabasiAlbertGenerator
+
+    n_nodes = data.n_nodes
+    return Entry(lambda seed: BarabasiAlbertGenerator(5, n_nodes).generate(), lambda g: g.numberOfEdges())
+
+
+def igraph_generate(data: Input) -> Entry:
+    import igraph
+
+    n_nodes = data.n_nodes
+    return Entry(lambda seed: igraph.Graph.Barabasi(n_nodes, 5), lambda graph: graph.ecount())
+
+
+def moiety_components(data: Input) -> Entry:
+    import moiety as mo
+
+    graph = moiety_graph(data)
+    return Entry(lambda seed: mo.components(graph, strong=True), lambda found: found.n_communities)
+
+
+def igraph_components(data: Input) -> Entry:
+    graph = igraph_graph(data)
+    return Entry(lambda seed: graph.connected_components("strong"), len)
+
+
+def networkit_components(data: Input) -> Entry:
+    from networkit import components
+
+    graph = networkit_graph(data)
+    find = components.StronglyConnectedComponents if data.directed else components.ConnectedComponents
+    return Entry(lambda seed: find(graph).run(), lambda done: done.numberOfComponents())
+
+
+def scipy_components(data: Input) -> Entry:
+    from scipy.sparse.csgraph import connected_components
+
+    graph = scipy_graph(data)
+    return Entry(lambda seed: connected_components(graph, connection="strong"), lambda found: found[0])
+
+
+# By job. The first is ours, and is the one that ratios are taken for.
+CONTESTANTS: dict[str, dict[str, Callable[[Input], Entry]]] = {
+    "communities": {
+        "moiety Leiden": moiety_communities,
+        "moiety Leiden, 1 thread": partial(moiety_communities, n_threads=1),
+        "moiety Louvain": partial(moiety_communities, method="louvain"),
+        "NetworKit Leiden": partial(networkit_communities, method="ParallelLeiden"),
+        "NetworKit Louvain": partial(networkit_communities, method="PLM"),
+        "NetworKit Louvain, refined": partial(networkit_communities, method="PLM", refine=True),
+        "igraph Leiden": partial(igraph_communities, method="leiden"),
+        "igraph Louvain": partial(igraph_communities, method="louvain"),
+        "scikit-network Leiden": partial(sknetwork_communities, method="Leiden"),
+        "scikit-network Louvain": partial(sknetwork_communities, method="Louvain"),
+    },
+    "quality": {
+        "moiety Leiden": moiety_communities,
+        "igraph Leiden": partial(igraph_communities, method="leiden"),
+    },
+    "pagerank": {
+        "moiety": moiety_pagerank,
+        "moiety, 1 thread": partial(moiety_pagerank, n_threads=1),
+        "moiety, first call": partial(moiety_pagerank, fresh=True),
+        "NetworKit": networkit_pagerank,
+        "igraph": igraph_pagerank,
+        "scikit-network": sknetwork_pagerank,
+        "SciPy power iteration": partial(scipy_pagerank, krylov=False),
+        "SciPy Krylov": partial(scipy_pagerank, krylov=True),
+    },
+    "build": {
+        "moiety": partial(building, build=moiety_graph, count=lambda graph: graph.n_edges),
+        "SciPy": partial(building, build=scipy_graph, count=lambda matrix: matrix.nnz // 2),
+        "NetworKit": partial(building, build=networkit_graph, count=lambda graph: graph.numberOfEdges()),
+        "igraph": partial(building, build=igraph_graph, count=lambda graph: graph.ecount()),
+    },
+    "generate": {"moiety": moiety_generate, "NetworKit": networkit_generate, "igraph": igraph_generate},
+    "components": {
+        "moiety": moiety_components,
+        "NetworKit": networkit_components,
+        "igraph": igraph_components,
+        "SciPy": scipy_components,
+    },
+}

@@ -1,0 +1,40 @@
+"""moiety generate"""
+
+import click
+
+import moiety as mo
+from moiety.cli import options
+from moiety.cli.command import Command, check_output, emit, summarize
+
+
+@click.group()
+def generate() -> None:
+    """Make a network from a model."""
+
+
+@generate.command("barabasi-albert", cls=Command)
+@click.option("-n", "--n", "n", type=int, required=True, help="The number of nodes.")
+@click.option("-m", "--m", "m", type=int, required=True, help="The links that each new node makes.")
+@click.option("--seed", type=int, help="[default: a new one, shown in the summary]")
+@options.output
+@options.threads
+@options.as_json
+def barabasi_albert(
+    n: int, m: int, seed: int | None, output: str | None, threads: int | None, as_json: bool
+) -> None:
+    """A scale-free network, grown by preferential attachment."""
+    check_output(output)
+    graph = mo.barabasi_albert(n, m, seed=seed, n_threads=threads)
+    emit(graph, output)
+    summarize(graph, as_json, {"seed": graph.report.seed} if as_json else {})
+
+
+@generate.command(cls=Command)
+@options.output
+@click.option("--write-nodes", metavar="PATH", help="Also write a node table, with each member's club.")
+@options.as_json
+def karate(output: str | None, write_nodes: str | None, as_json: bool) -> None:
+    """Zachary's karate club."""
+    graph = mo.karate()
+    emit(graph, output, nodes=write_nodes)
+    summarize(graph, as_json, {})

@@ -1,0 +1,81 @@
+"""Options that mean the same in every command."""
+
+import functools
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import click
+
+import moiety as mo
+from moiety.cli.command import check_output
+
+output = click.option(
+    "-o", "--output", metavar="PATH", help="Write here, in the suffix's format. [default: TSV to stdout]"
+)
+threads = click.option("--threads", type=int, help="Threads to use. [default: all that are allowed]")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
+
+_READING = {
+    "directed": click.option("--directed/--undirected", default=None, help="Overrule the file's direction."),
+    "weight": click.option(
+        "--weight", metavar="COLUMN", help="The weight column: a name, or a position from 0."
+    ),
+    "unweighted": click.option("--unweighted", is_flag=True, help="Ignore any weights."),
+    "columns": click.option("--columns", nargs=2, metavar="SOURCE TARGET", help="The columns of the ends."),
+    "nodes": click.option("--nodes", metavar="PATH|N", help="A node table, or the number of nodes."),
+    "two_mode": click.option(
+        "--two-mode/--one-mode", default=None, help="Whether the columns number their nodes separately."
+    ),
+    "repeats": click.option("--repeats", type=click.Choice(["sum", "first"]), help="How to merge repeats."),
+    "format": click.option(
+        "--format", metavar="NAME", help="text, csv, tsv or parquet. [default: by suffix]"
+    ),
+    "encoding": click.option("--encoding", default="utf-8-sig", metavar="NAME", help="[default: UTF-8]"),
+    "delimiter": click.option("--delimiter", metavar="CHAR", help="Between fields; ' ' is any blanks."),
+    "header": click.option("--header/--no-header", default=None, help="Whether the first row is a header."),
+    "decimal": click.option("--decimal", type=click.Choice([".", ","]), help="The weights' decimal mark."),
+}
+
+
+@dataclass
+class Source:
+    """A command's input file, and how to read it."""
+
+    path: str
+    keywords: dict[str, Any]
+
+    def read(self, n_threads: int | None, *outputs: str | None) -> "mo.Graph":
+        nodes = self.keywords["nodes"]
+        for path in outputs:
+            check_output(path, self.path, nodes if isinstance(nodes, str) else None)
+        return mo.read(
+            sys.stdin.buffer if self.path == "-" else self.path, n_threads=n_threads, **self.keywords
+        )
+
+
+def number_or_text(text: str | None) -> int | str | None:
+    return int(text) if text and text.isascii() and text.isdecimal() else text
+
+
+def reads_graph(command: Callable[..., None]) -> Callable[..., None]:
+    """Add FILE and the reading options to a command, which receives them as `source`."""
+
+    @functools.wraps(command)
+    def with_source(file: str, **options: Any) -> None:
+        keywords = {name: options.pop(name) for name in _READING}
+        if keywords["unweighted"] and keywords["weight"] is not None:
+            raise click.UsageError("--weight and --unweighted contradict each other")
+        keywords["weight"] = False if keywords.pop("unweighted") else number_or_text(keywords["weight"])
+        keywords["nodes"] = number_or_text(keywords["nodes"])
+        keywords["columns"] = keywords["columns"] and [number_or_text(name) for name in keywords["columns"]]
+        keywords["delimiter"] = "\t" if keywords["delimiter"] == r"\t" else keywords["delimiter"]
+        command(source=Source(file, keywords), **options)
+
+    # Click lists options in the reverse of this order, so a command's own come first.
+    own = with_source.__dict__.pop("__click_params__", [])
+    for option in reversed(_READING.values()):
+        option(with_source)
+    with_source.__dict__["__click_params__"] += own
+    return click.argument("file")(with_source)

@@ -1,0 +1,42 @@
+"""Between Arrow and NumPy arrays.
+
+PyArrow's own conversions import pandas if it is installed, which takes longer than reading most files.
+"""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from moiety.core.arrays import Array
+from moiety.io._lines import parse_integers
+
+# Unlike Arrow's default allocator, this one gives memory back once a file has been read.
+MEMORY = pa.system_memory_pool()
+
+
+def to_numpy(array: Any, dtype: type[np.generic]) -> Array:
+    """View numbers without nulls."""
+    return np.frombuffer(array.buffers()[1] or b"", dtype)[array.offset : array.offset + len(array)]
+
+
+def from_numpy(values: Array) -> Any:
+    buffer = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
+
+
+def from_texts(texts: list[str]) -> Any:
+    encoded = [text.encode() for text in texts]
+    offsets = np.zeros(len(texts) + 1, np.int64)
+    np.cumsum(np.fromiter(map(len, encoded), np.int64, len(texts)), out=offsets[1:])
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.large_string(), len(texts), buffers)
+
+
+def text_offsets(texts: Any) -> Array:
+    return np.frombuffer(texts.buffers()[1], np.int32)[texts.offset : texts.offset + len(texts) + 1]
+
+
+def as_integers(texts: Any) -> Array | None:
+    """Return strings as integers if nothing is lost that way."""
+    return parse_integers(text_offsets(texts), np.frombuffer(texts.buffers()[2] or b"", np.uint8))

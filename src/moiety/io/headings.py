@@ -1,0 +1,69 @@
+"""What a column's name or first values say that it holds."""
+
+import re
+from collections.abc import Sequence
+
+_ENDS = [
+    ("source", "target"),
+    ("citing", "cited"),
+    ("from", "to"),
+    ("src", "dst"),
+    ("src", "dest"),
+    ("source", "destination"),
+    ("origin", "destination"),
+    ("origin", "dest"),
+    ("sender", "receiver"),
+    ("sender", "recipient"),
+]
+_WEIGHTS = ["weight", "weights", "edgeweight", "value", "count", "strength", "citations", "frequency", "w"]
+_IDS = ["id", "nodeid", "node", "name", "label"]
+
+_INTEGER = re.compile(r"[+-]?[0-9]+")
+_NUMBER = re.compile(r"[+-]?([0-9][0-9.,]*|[.,][0-9]+)(e[+-]?[0-9]+)?|[+-]?(nan|inf|infinity)", re.IGNORECASE)
+
+
+def is_integer(text: str) -> bool:
+    return _INTEGER.fullmatch(text) is not None
+
+
+def is_number(text: str) -> bool:
+    return _NUMBER.fullmatch(text) is not None
+
+
+def key_of(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading.casefold())
+
+
+def find_named(header: Sequence[str], names: Sequence[str]) -> int | None:
+    """Return the column with the earliest of these names, ignoring case and punctuation."""
+    keys = [key_of(heading) for heading in header]
+    return next((keys.index(name) for name in names if name in keys), None)
+
+
+def find_ends(header: Sequence[str]) -> tuple[int, int] | None:
+    keys = [key_of(heading) for heading in header]
+    # Exact names first, so that `source` is preferred to `source_id`.
+    for names in (keys, [re.sub(r"(node|paper)?(id|name)?$", "", key) for key in keys]):
+        for source, target in _ENDS:
+            if source in names and target in names:
+                return names.index(source), names.index(target)
+    return None
+
+
+def find_weight(header: Sequence[str]) -> int | None:
+    return find_named(header, _WEIGHTS)
+
+
+def find_id(header: Sequence[str]) -> int | None:
+    return find_named(header, _IDS)
+
+
+def names_citations(heading: str) -> bool:
+    return key_of(heading).startswith("citing")
+
+
+def shared_stem(first: str, second: str) -> str | None:
+    """Return `gene` for `gene1` and `gene2`, or for `GeneA` and `GeneB`."""
+    a, b = key_of(first), key_of(second)
+    paired = len(a) > 3 and a[:-1] == b[:-1] and a[-1] + b[-1] in ("12", "ab") and a[-2].isalpha()
+    return a[:-1] if paired else None

@@ -1,0 +1,91 @@
+"""Columns of node names: integers where nothing is lost that way, and otherwise text."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from moiety.core._team import Team
+from moiety.core.arrays import Array, as_int64, object_array
+from moiety.core.errors import InputError
+from moiety.core.names import Names
+from moiety.core.numbering import number_ends
+from moiety.io.arrow import as_integers, from_numpy, text_offsets, to_numpy
+from moiety.io.table import Batch, Table
+
+Ids = Any
+"""A NumPy array of integers, or an Arrow array of strings."""
+
+# A spreadsheet would run these. The apostrophe that keeps them text is itself escaped, to be reversible.
+_FORMULA = re.compile(r"'*(?!-[0-9]+$)[=+\-@\t\r]")
+
+
+def guard_formula(name: str) -> str:
+    return f"'{name}" if _FORMULA.match(name) else name
+
+
+def unguard_formulas(names: list[str], table: Table) -> list[str]:
+    if table.delimiter in (None, " ") or not any(name.startswith("'") for name in names):
+        return names
+    plain = [name[1:] if name.startswith("'") and _FORMULA.match(name) else name for name in names]
+    return plain if len(set(plain)) == len(set(names)) else names
+
+
+def read_ids(batch: Batch, column: int, table: Table) -> Ids:
+    array = batch.arrays[column]
+    if array.null_count:
+        raise _missing(batch, array.to_pylist().index(None), table.title(column))
+    if pa.types.is_string(array.type):
+        integers = as_integers(array) if table.delimiter else None
+        if integers is not None:
+            return integers
+        lengths = np.diff(text_offsets(array))
+        if lengths.min(initial=1) == 0:
+            raise _missing(batch, int(lengths.argmin()), table.title(column))
+        return array
+    if pa.types.is_integer(array.type) or pa.types.is_floating(array.type):
+        values = to_numpy(array, array.type.to_pandas_dtype())
+        integers = values if values.dtype == np.int32 else as_int64(values)
+        if integers is not None:
+            return integers
+        if pa.types.is_integer(array.type):
+            return array.cast(pa.string())
+    raise InputError(f"the column {table.title(column)} must hold whole numbers or text, not {array.type}")
+
+
+def _missing(batch: Batch, row: int, title: str) -> InputError:
+    return InputError(f"{batch.where(row)}: the node in column {title} is missing")
+
+
+def number_columns(parts: list[tuple[Ids, Ids]], table: Table, team: Team) -> tuple[Array, Names]:
+    """Return the edges as an (m, 2) array of positions, and the names. Empties `parts` to save memory."""
+    n_edges = sum(len(sources) for sources, _ in parts)
+    if all(isinstance(ids, np.ndarray) for part in parts for ids in part):
+        ends = np.empty(
+            (n_edges, 2), np.result_type(np.int32, *{ids.dtype for part in parts for ids in part})
+        )
+        while parts:
+            sources, targets = parts.pop()
+            n_edges -= len(sources)
+            ends[n_edges : n_edges + len(sources), 0] = sources
+            ends[n_edges : n_edges + len(sources), 1] = targets
+        return number_ends(ends, None, team)
+    codes, names = _encode([_interleave(*parts.pop()) for _ in range(len(parts))][::-1])
+    return codes.reshape(-1, 2), Names.of(object_array(unguard_formulas(names, table)))
+
+
+def as_text(ids: Ids) -> Any:
+    return from_numpy(ids).cast(pa.string()) if isinstance(ids, np.ndarray) else ids
+
+
+def _interleave(sources: Ids, targets: Ids) -> Any:
+    order = np.arange(2 * len(sources), dtype=np.int32).reshape(2, -1).T.ravel()
+    return pa.concat_arrays([as_text(sources), as_text(targets)]).take(from_numpy(order))
+
+
+def _encode(chunks: list[Any]) -> tuple[Array, list[str]]:
+    """Number strings in order of first appearance."""
+    encoded = pa.chunked_array([chunk.cast(pa.large_string()) for chunk in chunks]).dictionary_encode()
+    codes = np.concatenate([to_numpy(chunk.indices, np.int32) for chunk in encoded.chunks])
+    return codes, encoded.chunks[-1].dictionary.to_pylist()
