@@ -1,7 +1,7 @@
 """What a user of each peer would write to go from an edge list to a file of communities.
 
-Usage: python scripts.py NAME EDGES OUT. The nodes are numbered from 0 without gaps, which spares the peers
-a renumbering.
+Usage: python scripts.py NAME EDGES OUT. The peers are spared a renumbering: to them, a gap in the ids is an
+isolated node.
 """
 
 import gzip
@@ -26,7 +26,8 @@ def networkit_script(path: str, scratch: Any, method: str, arrow: bool = False) 
     import networkit
 
     if arrow:
-        graph = networkit.GraphFromCoo(columns(path))
+        ends = columns(path)
+        graph = networkit.GraphFromCoo(ends, int(max(ends[0].max(), ends[1].max())) + 1)
     else:
         graph = networkit.graphio.EdgeListReader("\t", 0).read(unpacked(path, scratch))
     return getattr(networkit.community, method)(graph).run().getPartition().getVector()
@@ -54,7 +55,7 @@ def columns(path: str) -> tuple[Any, Any]:
     from pyarrow import csv
 
     table = csv.read_csv(path, csv.ReadOptions(column_names=["a", "b"]), csv.ParseOptions(delimiter="\t"))
-    return table["a"].to_numpy(), table["b"].to_numpy()
+    return table["a"].to_numpy().astype("uint64"), table["b"].to_numpy().astype("uint64")
 
 
 SCRIPTS: dict[str, Callable[[str, Any], Iterable[int]]] = {

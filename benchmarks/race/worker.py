@@ -73,8 +73,9 @@ def race_command(name: str, path: Path, text_file: str) -> dict[str, Any]:
 
         from benchmarks.race import judge
 
-        labels = np.loadtxt(out, np.int64, delimiter=",", skiprows=1)[:, 1]
-    quality = judge.modularity(judge.load(path, False), labels)
+        nodes, labels = np.loadtxt(out, np.int64, delimiter=",", skiprows=1, unpack=True)
+    linked = np.isin(nodes, np.loadtxt(text_file, np.int64))
+    quality = judge.modularity(judge.load(path, False), labels[linked])
     return {"seconds": seconds, "megabytes": usage.ru_maxrss * 1024 / 1e6, "quality": quality}
 
 

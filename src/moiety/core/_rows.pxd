@@ -50,14 +50,19 @@ cdef inline node_t first_row(const Csr* csr, Py_ssize_t task) noexcept nogil:
     return row_at_work(csr, task * TASK_WORK, 1)
 
 
-cdef inline double row_product(const Csr* csr, node_t u, const double* x) noexcept nogil:
-    """Return a scaled row times `x`. Adding in runs bounds the rounding error at a hub."""
-    cdef edge_t e, first = csr.indptr[u], end = csr.indptr[u + 1]
+cdef inline double row_product(const Csr* csr, node_t u, const double* x, edge_t* loop) noexcept nogil:
+    """Return a scaled row times `x`, and set `loop` to the row's loop if it has one.
+
+    Adding in runs bounds the rounding error at a hub.
+    """
+    cdef edge_t e, first = csr.indptr[u], end = csr.indptr[u + 1], found = loop[0]
     cdef double run, total = 0
     while first < end:
         run = 0
         for e in range(first, min(first + RUN_ARCS, end)):
             run += scaled_weight(csr, e) * x[csr.indices[e]]
+            found = e if csr.indices[e] == u else found
         total += run
         first += RUN_ARCS
+    loop[0] = found
     return total

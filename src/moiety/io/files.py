@@ -17,6 +17,7 @@ from moiety.core.names import Names
 from moiety.core.progress import Progress
 from moiety.core.results import NodeResult
 from moiety.core.threads import start_team
+from moiety.io.arrow import MEMORY
 from moiety.io.edge_list import EdgeList, build_graph, read_edges, use_nodes
 from moiety.io.export import Rows
 from moiety.io.formats import find_format
@@ -80,6 +81,8 @@ def read(
             edges = read_edges(table, options, two_mode, team, _share_read(raw))
         if nodes is not None:
             _add_nodes(edges, nodes, encoding)
+        # The parsed blocks are gone, but the C library would keep their memory.
+        MEMORY.release_unused()
         with _naming(path):
             return build_graph(edges, None if directed is None else bool(directed), repeats, team)
 

@@ -142,14 +142,20 @@ def _is_named(fields: list[str], options: Options) -> bool:
 
 def _commented_header(layout: Layout, options: Options) -> list[str] | None:
     """Return the names in a last comment such as SNAP's `# FromNodeId ToNodeId`."""
-    if not layout.comments or (layout.rows and _is_named(layout.rows[0].raw, options)):
+    if not layout.comments:
         return None
     text = layout.comments[-1].lstrip("#% \t")
     for row in _split(f"{text}\n".encode(), layout.delimiter).rows:
         same_width = len(row.raw) == _usual_width(layout.rows) or not layout.rows
         if same_width and (_is_named(row.fields, options) or (options.of_nodes and "\t" in text)):
-            return row.fields
+            return None if _has_header_too(layout, row, options) else row.fields
     return None
+
+
+def _has_header_too(layout: Layout, comment: Row, options: Options) -> bool:
+    if not (layout.rows and _is_named(layout.rows[0].fields, options)):
+        return False
+    return layout.rows[0].raw == comment.raw or _all_integers([row.raw for row in layout.rows[1:]])
 
 
 def _find_header(layout: Layout, options: Options) -> int | None:

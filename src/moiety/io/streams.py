@@ -80,7 +80,7 @@ def utf8_blocks(file: Any, encoding: str) -> Iterator[bytes]:
     """Yield a file's text as UTF-8, in blocks that end anywhere."""
     try:
         decoder = codecs.getincrementaldecoder(encoding)()
-        b"".decode(encoding)
+        "text".encode(encoding)
     except LookupError:
         raise InputError(f"`encoding=` must name a text encoding, not {encoding!r}") from None
     more = True

@@ -8,7 +8,7 @@ a node's in-links come from nodes before it. Dangling nodes feed no other, and a
 from libc.stdint cimport uint32_t
 
 from moiety.core._pool cimport Pool
-from moiety.core._rows cimport Csr, Rows, first_row, n_row_tasks, row_product, row_work
+from moiety.core._rows cimport Csr, Rows, first_row, n_row_tasks, row_product, row_work, scaled_weight
 from moiety.core._shims cimport dispatched_int, inlined_void, prefetch
 from moiety.core._team cimport Team
 from moiety.core._types cimport edge_t, node_t
@@ -21,7 +21,6 @@ import numpy as np
 cdef struct Walk:
     Csr in_links
     const edge_t* out_indptr
-    bint has_loops
     double damping
     const double* strengths
     const double* sources
@@ -39,17 +38,12 @@ cdef inline double _rate(const Walk* walk, node_t u) noexcept nogil:
     return walk.damping / (walk.strengths[u] if walk.strengths[u] else 1.0)
 
 
-cdef inline double _gain(const Walk* walk, node_t u, double rate) noexcept nogil:
-    """Return the factor by which a node's loop raises its visits."""
-    cdef const Csr* csr = &walk.in_links
-    cdef edge_t e, place = csr.indptr[u]
-    if not walk.has_loops:
-        return 1
-    for e in range(csr.indptr[u], csr.indptr[u + 1]):
-        place += csr.indices[e] < u
-    if place == csr.indptr[u + 1] or csr.indices[place] != u:
-        return 1
-    return 1 / (1 - rate * (1.0 if csr.weights == NULL else csr.weights[place]))
+cdef inline double _inflow(const Walk* walk, node_t u, double rate, double* gain) noexcept nogil:
+    """Return what reaches a node from those solved, and set the factor by which its loop raises that."""
+    cdef edge_t loop = -1
+    cdef double inflow = walk.sources[u] + row_product(&walk.in_links, u, walk.outflows, &loop)
+    gain[0] = 1 if loop < 0 else 1 / (1 - rate * scaled_weight(&walk.in_links, loop))
+    return inflow
 
 
 cdef inline inlined_void _prefetch_row(const Walk* walk, Py_ssize_t place) noexcept nogil:
@@ -68,12 +62,12 @@ cdef dispatched_int _copy_block(void* context, Py_ssize_t block, int thread) noe
     cdef uint32_t row, column, n = system.n, block_start = system.first_rows[block]
     cdef uint32_t stage_start = system.first_rows[block - block % system.stage_blocks]
     cdef edge_t e, row_start, slot = system.first_slots[block]
-    cdef node_t u, n_outside
+    cdef node_t u
     cdef bint fresh
-    cdef double rate
+    cdef double rate, gain
     for row in range(block_start, <uint32_t>system.first_rows[block + 1]):
         _prefetch_row(&walk, walk.first + row)
-        u, row_start, n_outside = walk.order[walk.first + row], slot, 0
+        u, row_start = walk.order[walk.first + row], slot
         for e in range(csr.indptr[u], csr.indptr[u + 1]):
             column = walk.places[csr.indices[e]] - walk.first
             fresh = (column < stage_start) | (column - block_start < row - block_start)
@@ -81,7 +75,6 @@ cdef dispatched_int _copy_block(void* context, Py_ssize_t block, int thread) noe
             if csr.weights != NULL:
                 system.weights[slot] = csr.weights[e]
             slot += (column < n) & (column != row)
-            n_outside += column >= n
         while (slot - row_start) % LANES:
             system.columns[slot] = 2 * n
             if csr.weights != NULL:
@@ -89,9 +82,9 @@ cdef dispatched_int _copy_block(void* context, Py_ssize_t block, int thread) noe
             slot += 1
         rate = _rate(&walk, u)
         system.ends[row] = slot
-        system.sources[row] = walk.sources[u] + (row_product(csr, u, walk.outflows) if n_outside else 0)
+        system.sources[row] = _inflow(&walk, u, rate, &gain)
         system.inverse_rates[row] = 1 / rate
-        system.gains[row] = rate * _gain(&walk, u, rate)
+        system.gains[row] = rate * gain
     return 0
 
 
@@ -149,17 +142,19 @@ cdef int _begin(void* context, Py_ssize_t task, int thread) noexcept nogil:
 cdef int _solve_dangling(void* context, Py_ssize_t task, int thread) noexcept nogil:
     cdef Walk walk = (<Walk*>context)[0]
     cdef node_t u
+    cdef double gain
     for u in range(first_row(&walk.in_links, task), first_row(&walk.in_links, task + 1)):
         if walk.out_indptr[u] == walk.out_indptr[u + 1]:
-            walk.visits[u] = walk.sources[u] + row_product(&walk.in_links, u, walk.outflows)
+            walk.visits[u] = _inflow(&walk, u, 0, &gain)
     return 0
 
 
 cdef dispatched_int _solve_single(const Walk* walk) noexcept nogil:
     cdef node_t u = walk.order[walk.first]
-    cdef double rate = _rate(walk, u)
+    cdef double gain, rate = _rate(walk, u)
     _prefetch_row(walk, walk.first)
-    walk.visits[u] = (walk.sources[u] + row_product(&walk.in_links, u, walk.outflows)) * _gain(walk, u, rate)
+    cdef double inflow = _inflow(walk, u, rate, &gain)
+    walk.visits[u] = inflow * gain
     walk.outflows[u] = walk.visits[u] * rate
     return 0
 
@@ -183,7 +178,7 @@ cdef int _solve_in_order(Walk* walk, double tolerance, Py_ssize_t most_rounds, P
     return True
 
 
-def solve_directed(Rows out_links, Rows in_links, bint has_loops, const double[::1] strengths,
+def solve_directed(Rows out_links, Rows in_links, const double[::1] strengths,
                    const double[::1] sources, double damping, double tolerance, Py_ssize_t most_rounds,
                    Team team):
     """Return y = sources + damping * T'y with a residual within `tolerance` of its sum in L1, or None."""
@@ -193,7 +188,7 @@ def solve_directed(Rows out_links, Rows in_links, bint has_loops, const double[:
     cdef Walk walk
     visits = np.empty(n)
     cdef double[::1] view = visits
-    walk.in_links, walk.out_indptr, walk.has_loops = in_links.csr, out_links.csr.indptr, has_loops
+    walk.in_links, walk.out_indptr = in_links.csr, out_links.csr.indptr
     walk.in_links.scale = 1
     walk.damping, walk.strengths, walk.sources, walk.visits = damping, &strengths[0], &sources[0], &view[0]
     with nogil:

@@ -78,6 +78,7 @@ cdef dispatched_int multiply_block(const Tiles* tiles, Py_ssize_t block, const d
     cdef const double* weights
     cdef const double* strip_x
     cdef double* sums = out + first
+    cdef edge_t loop = -1
     cdef Py_ssize_t strip, e, start = 0, end
     memset(sums, 0, (last - first) * sizeof(double))
     for strip in range(tiles.n_strips):
@@ -93,5 +94,5 @@ cdef dispatched_int multiply_block(const Tiles* tiles, Py_ssize_t block, const d
     if tiles.has_hub[block]:
         for u in range(first, last):
             if csr.indptr[u + 1] - csr.indptr[u] > RUN_ARCS:
-                out[u] = row_product(csr, u, x)
+                out[u] = row_product(csr, u, x, &loop)
     return 0

@@ -55,7 +55,7 @@ def _visits(
         strengths = out_links.rows.row_sums(team, False, False)
     in_links = out_links.transpose(team) if directed else out_links
     return solve_directed(
-        out_links.rows, in_links.rows, graph.n_loops > 0, strengths, landing, damping, residual, rounds, team
+        out_links.rows, in_links.rows, strengths, landing, damping, residual, rounds, team
     )
 
 

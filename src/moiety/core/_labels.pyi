@@ -1,0 +1,3 @@
+from moiety.core.arrays import Offsets, Positions
+
+def number_by_size(labels: Positions) -> Offsets: ...

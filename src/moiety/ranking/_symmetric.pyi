@@ -1,0 +1,15 @@
+from moiety.core._rows import Rows
+from moiety.core._team import Team
+from moiety.core.arrays import Floats
+
+def solve_symmetric(
+    rows: Rows,
+    strengths: Floats,
+    sources: Floats,
+    damping: float,
+    level: float,
+    total: float,
+    tolerance: float,
+    most_rounds: int,
+    team: Team,
+) -> Floats | None: ...

@@ -1,0 +1,111 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import moiety as mo
+from moiety.cli import moiety
+from tests.helpers import edge_set
+
+
+def run(line, stdin=None):
+    return CliRunner().invoke(moiety, line, input=stdin, catch_exceptions=False)
+
+
+def table(text, delimiter="\t"):
+    return dict(line.split(delimiter) for line in text.splitlines())
+
+
+@pytest.fixture(autouse=True)
+def _files(_scratch_folder):
+    mo.write(mo.karate(), "karate.csv", nodes="members.csv")
+    Path("plain.txt").write_text("a b\nb c\n")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "method", "options"),
+    [
+        ("", mo.leiden, {}),
+        ("--method louvain --seed 3 --resolution 2", mo.louvain, {"seed": 3, "resolution": 2}),
+        ("--objective cpm --trials 3 --threads 2", mo.leiden, {"objective": "cpm", "trials": 3}),
+        (
+            "--nodes members.csv --initial club --iterations 1",
+            mo.leiden,
+            {"initial": "club", "iterations": 1},
+        ),
+    ],
+)
+def test_communities_match_the_library(arguments, method, options):
+    result, expected = (
+        run(f"communities karate.csv -o out.csv --json {arguments}"),
+        method(mo.karate(), **options),
+    )
+    rows = {str(name): str(label) for name, label in expected.to_dict().items()}
+    assert table(Path("out.csv").read_text(), ",") == {"node": "community", **rows}
+    assert json.loads(result.stderr)[expected.objective] == expected.quality
+    assert result.stdout == ""
+
+
+def test_rank_from_stdin_to_stdout():
+    result = run("rank - --directed", "0 1\n1 2\n")
+    rows = table(result.stdout)
+    assert (rows["node"], float(rows["2"])) == ("score", pytest.approx(0.474412, abs=1e-6))
+    assert "pagerank" in result.stderr
+
+
+def test_info():
+    facts = json.loads(run("info karate.csv --json").stdout)
+    assert (facts["nodes"], facts["max_degree"], facts["components"], facts["total_weight"]) == (
+        34,
+        17,
+        1,
+        231,
+    )
+    assert "--directed or --undirected" in run("info plain.txt").stdout
+    assert json.loads(run("info - --json", "").stdout)["nodes"] == 0
+
+
+def test_generate_and_convert():
+    seed = json.loads(run("generate barabasi-albert -n 300 -m 2 -o ba.txt.gz --json").stderr)["seed"]
+    assert run("convert ba.txt.gz ba.parquet").exit_code == 0
+    assert edge_set(mo.read("ba.parquet")) == edge_set(mo.barabasi_albert(300, 2, seed=seed))
+    assert run("convert karate.csv --unweighted").stdout.startswith(
+        "source\ttarget\ttype\n0\t1\tUndirected\n"
+    )
+    assert run("generate karate").stdout == run("convert karate.csv").stdout
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("rank plain.txt", "--directed or --undirected"),
+        ("communities missing.txt", "missing.txt: No such file"),
+        ("communities bad.txt", "bad.txt: line 2: the weight 'x'"),
+        ("communities years.txt", "--unweighted to ignore it, or --weight 2"),
+        ("communities plain.txt --threads 0", "--threads must be"),
+        ("communities plain.txt --resolution nan", "--resolution must be"),
+        ("communities plain.txt -o out.xlsx", "cannot write a .xlsx"),
+        ("communities plain.txt -o nowhere/out.csv", "does not exist"),
+        ("communities karate.csv -o karate.csv", "overwrite the input"),
+        ("convert karate.csv out.csv --nodes 40", "--write-nodes"),
+        ("generate barabasi-albert -n 3 -m 3", "--m must be"),
+    ],
+)
+def test_bad_input_exits_2_with_one_line(line, message):
+    Path("bad.txt").write_text("1 2 1\n2 3 x\n")
+    Path("years.txt").write_text("1 2 1999\n")
+    result = run(line)
+    assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (2, "", 1)
+    assert message in result.stderr
+    assert not list(Path().glob("out.*"))
+
+
+def test_a_closed_pipe_is_quiet():
+    command = [sys.executable, "-m", "moiety", "generate", "barabasi-albert", "-n", "200000", "-m", "3"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+        assert child.stdout.readline() == b"source\ttarget\ttype\n"
+        child.stdout.close()
+        assert child.stderr.read() == b""

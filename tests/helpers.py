@@ -1,0 +1,99 @@
+"""Graphs for tests, and slow, obvious versions of what the kernels compute."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import strategies as st
+
+import moiety as mo
+
+THREAD_COUNTS = (1, 2, 7)
+TWO_TRIANGLES = "0-1 1-2 0-2 3-4 4-5 3-5"
+BARBELL = TWO_TRIANGLES + " 2-3"
+
+
+def graph_of(text, **options):
+    """Build a graph from edges such as `0-1`, arcs such as `0>1`, and weights such as `0-1:2.5`."""
+    found = re.findall(r"(\d+)[->](\d+)(?::(\S+))?", text)
+    weights = [float(w or 1) for _, _, w in found] if ":" in text else None
+    return mo.Graph.from_edges(
+        [(int(u), int(v)) for u, v, _ in found], weights, directed=">" in text, **options
+    )
+
+
+DEGENERATE = {
+    "no nodes": mo.Graph.from_edges([]),
+    "one node": mo.Graph.from_edges([], nodes=1),
+    "no edges": mo.Graph.from_edges([], nodes=5),
+    "no arcs": mo.Graph.from_edges([], [], nodes=5, directed=True),
+    "isolated nodes": graph_of("1-2 2-4", nodes=7),
+    "components": graph_of(TWO_TRIANGLES),
+    "only a loop": graph_of("0-0"),
+    "loops": graph_of("0>0 0>1 1>1 1>2 2>0 3>3"),
+    "a weight of 0": graph_of(BARBELL + " 5-6:0"),
+    "a cycle that weighs 0": graph_of("0>1:0 1>0:0 1>2:1 2>3:0"),
+    "all weights 0": graph_of("0-1:0 1-2:0"),
+    "tiny weights": graph_of("0-1:1e-200 1-2:2e-200 2-3:1e-200"),
+    "huge weights": graph_of("0>1:1e200 1>2:2e200 2>0:1e200 2>3:1e200"),
+    "tiny and huge weights": graph_of("0-1:1e-200 1-2:3e-200 3-4:1e200 4-5:3e200"),
+    "the limits of a float": graph_of("0-1:1e308 0-2:1.5e308 3-4:5e-324"),
+}
+degenerate = pytest.mark.parametrize("graph", DEGENERATE.values(), ids=DEGENERATE)
+
+
+@st.composite
+def graphs(draw, most_nodes=14):
+    n = draw(st.integers(1, most_nodes))
+    node = st.integers(0, n - 1)
+    edges = draw(st.lists(st.tuples(node, node), max_size=4 * n))
+    weight = st.sampled_from([0.0, 0.25, 1.0, 1.0, 3.0, 17.5])
+    weights = draw(st.none() | st.lists(weight, min_size=len(edges), max_size=len(edges)))
+    return mo.Graph.from_edges(edges, weights, directed=draw(st.booleans()), nodes=n)
+
+
+def planted(n, group_size, degree, mixing=0.2, *, weighted=False, directed=False, seed=0):
+    """Return a graph whose groups are runs of `group_size` nodes. It has loops and isolated nodes."""
+    random = np.random.default_rng(seed)
+    sources = random.integers(0, n, n * degree // 2)
+    inside = np.minimum(sources - sources % group_size + random.integers(0, group_size, len(sources)), n - 1)
+    targets = np.where(random.random(len(sources)) < mixing, random.integers(0, n, len(sources)), inside)
+    weights = random.lognormal(0, 1, len(sources)) if weighted else None
+    return mo.Graph.from_edges(np.column_stack((sources, targets)), weights, directed=directed, nodes=n)
+
+
+def dense(graph):
+    matrix = np.zeros((graph.n_nodes, graph.n_nodes))
+    sources, targets = graph.edges().T
+    matrix[sources, targets] = graph.edge_weights()
+    if not graph.directed:
+        matrix[targets, sources] = graph.edge_weights()
+    return matrix
+
+
+def slow_modularity(graph, labels, resolution=1.0):
+    matrix = dense(graph)
+    if not matrix.any():
+        return 0.0
+    matrix /= matrix.max()
+    if not graph.directed:
+        matrix += np.diag(matrix.diagonal())
+    matrix /= matrix.sum()
+    together = np.equal.outer(labels, labels)
+    return ((matrix - resolution * np.outer(matrix.sum(1), matrix.sum(0))) * together).sum()
+
+
+def edge_set(graph):
+    """Return {(source name, target name): weight}, with both orders for an undirected edge."""
+    edges = dict(
+        zip(map(tuple, graph.names[graph.edges()].tolist()), graph.edge_weights().tolist(), strict=True)
+    )
+    return edges if graph.directed else edges | {(v, u): w for (u, v), w in edges.items()}
+
+
+def shared_file(name):
+    path = Path(__file__).parents[2] / "shared" / "data" / name
+    if not path.exists():
+        pytest.skip(f"{name} is not beside the project")
+    return path
