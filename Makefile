@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+SOURCES := $(shell find src -name '*.py')
 KERNELS := $(shell find src csrc -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 
 .PHONY: demo test lint test-debug test-serial bench race clean
@@ -48,8 +49,9 @@ clean:
 	$(BIN)/pip install --quiet --no-build-isolation --editable .
 	touch $@
 
-.venv/built: .venv/installed setup.py $(KERNELS)
+.venv/built: .venv/installed setup.py $(KERNELS) $(SOURCES)
 	$(BIN)/python setup.py -q build_ext --inplace
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 .venv/tools: .venv/installed

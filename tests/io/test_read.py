@@ -38,6 +38,8 @@ def arcs(content, **options):
         "  1   2 \n\t2\t\t3\n3 \t4\n",
         "1\t2\n2 3\n3\t4\n",
         "1 , 2,\n2 , 3,\n3 , 4,\n",
+        "1.0,2\n2.0,3\n3.0,4\n",
+        "1\xa0,\xa02\n2,3\n3,4\xa0\n",
         "1|2\n2|3\n3|4\n",
         '"1","2"\n"2", "3"\n"3","4"\n',
         "# a, comment; here\n% another\n1 2\n # between\n2 3\n3 4\n",
@@ -121,10 +123,11 @@ def test_large_integers_stay_apart():
         ("3 2\n7 8 0.5\n8 9 1.5\n", 2, "taken as counts"),
         ("3 2\na b\nb c\n", 2, "taken as counts"),
         ("3 2\n1 2\n1 3\n", 3, "taken as an edge"),
+        ("1,2\n2,3\nTotal,5\n", 3, "text, as 'Total'"),
         ("4 2\n7 8\n8 9\n", 3, "taken as an edge"),
     ],
 )
-def test_a_doubtful_first_row_is_reported(text, n_edges, note):
+def test_a_doubtful_row_is_reported(text, n_edges, note):
     graph = read(text)
     assert graph.n_edges == n_edges
     assert note in str(graph.report)
@@ -218,6 +221,7 @@ def test_a_file_without_edges(text):
         ("source,target\na,b\n,c\n", "line 3: the node in column 'source' is missing"),
         ('a,b\nb,"c\nc,d\n', "line 2: a quotation mark"),
         ("1 2 1\n2 3 heavy\n", "line 2: the weight 'heavy' is not a number"),
+        ("a b\tc\t\nc\td\t2\nd\te\t3\n", "line 1: .* too few"),
         ("1 2 heavy\n2 3 1\n", "line 1: the weight 'heavy'"),
         ("source,target,weight\n1,2,1\n2,3,\n", "line 3"),
         ("a b 1\nb c -2\n", r"line 2: the edge \('b', 'c'\)"),

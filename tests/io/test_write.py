@@ -1,6 +1,7 @@
 import csv
 import io
 import os
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ import moiety as mo
 from tests.helpers import degenerate, edge_set, graph_of
 
 SUFFIXES = ["txt", "csv", "tsv", "parquet"]
-PIECES = [*"ab1 ,;|\t\"'#%=+-@{}.\r\n\\é名\ufeff\u2028", "source", "target", "id", "from", "to", "weight"]
+PIECES = [*"ab1 ,;|\t\"'#%=+-@{}.\r\n\\é名\xa0\ufeff\u2028", "source", "target", "id", "from", "to", "weight"]
 
 
 def same(a, b):
@@ -37,7 +38,7 @@ def test_a_graph_reads_back_with_its_node_table(graph, suffix):
     st.booleans(),
 )
 def test_any_names_survive(suffix, names, weighted):
-    edges = [*zip(names, names[1:], strict=False), (names[-1], "last")]
+    edges = [*pairwise(names), (names[-1], "last")]
     graph = mo.Graph.from_edges(edges, np.arange(len(edges)) / 7 if weighted else None, directed=True)
     mo.write(graph, f"edges.{suffix}", nodes=f"nodes.{suffix}")
     assert same(mo.read(f"edges.{suffix}"), graph)

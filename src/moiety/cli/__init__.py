@@ -29,4 +29,6 @@ def moiety() -> None:
 def main() -> None:
     # NumPy's BLAS would start a thread for each core, and they spin while the file is read.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Arrow's own allocator would hold on to its pages while the kernels need them.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     moiety()

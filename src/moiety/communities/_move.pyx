@@ -102,7 +102,7 @@ cdef dispatched_int _propose_task(void* context, Py_ssize_t task, int thread) no
         n_queued = 0
         while word < last_word and n_queued < QUEUE:
             bits = sweep.batch[word]
-            for i in range(UNITS_PER_WORD):
+            for _ in range(UNITS_PER_WORD):
                 queue[n_queued] = <node_t>(64 * word + lowest_bit(bits | 1ULL << 63))
                 n_queued += bits != 0
                 bits &= bits - 1

@@ -102,7 +102,6 @@ class _Search:
         self.objective = objective
         self.resolution = check_number(resolution, "resolution")
         self.team = team
-        self.strengths = scaled_strengths(graph, team)
 
     def best(
         self, refines: bool, initial: PartitionLike | None, trials: int, passes: int, seed: int
@@ -128,19 +127,18 @@ class _Search:
 
     def _potts(self) -> Potts:
         graph = self.graph
+        outgoing, incoming = scaled_strengths(graph, self.team)
         if self.objective == "modularity":
-            return Potts.modularity(*self.strengths, graph.directed, self.resolution)
+            return Potts.modularity(outgoing, incoming, graph.directed, self.resolution)
         # The engine adds a pair's two arcs, so a directed pair pays for both.
         n_ways = 2 if graph.directed else 1
         pair_cost = min(n_ways * self.resolution * graph._adjacency.rows.scale, sys.float_info.max)
-        return Potts.cpm(graph.n_nodes, pair_cost, float(self.strengths.outgoing.sum()) * n_ways / 2)
+        return Potts.cpm(graph.n_nodes, pair_cost, float(outgoing.sum()) * n_ways / 2)
 
     def _scored(self, labels: Positions) -> Partition:
         sizes = number_by_size(labels)
         if self.objective == "cpm":
             quality = cpm_of(self.graph, labels, sizes, self.resolution, self.team)
         else:
-            quality = modularity_of(
-                self.graph, labels, len(sizes), self.resolution, self.strengths, self.team
-            )
+            quality = modularity_of(self.graph, labels, len(sizes), self.resolution, self.team)
         return Partition(self.graph._names, labels, sizes, quality, self.objective)

@@ -62,10 +62,16 @@ cdef int _mark(void* context, Py_ssize_t chunk, int thread) noexcept nogil:
     return 0
 
 
+cdef Scan _scan_of(sources, targets) except *:
+    cdef Scan scan
+    scan.sources, scan.targets, scan.n = column_of(sources), column_of(targets), len(sources)
+    return scan
+
+
 def measure(sources, targets, Team team):
     """Return the least id, the greatest, and whether sources and targets have equal sums."""
     cdef Pool pool = Pool()
-    cdef Scan scan = Scan(column_of(sources), column_of(targets), len(sources), NULL, 0, NULL)
+    cdef Scan scan = _scan_of(sources, targets)
     cdef Py_ssize_t chunk, n_chunks = n_pieces(scan.n, CHUNK)
     cdef Extent total = Extent(INT64_MAX, INT64_MIN, 0)
     scan.extents = <Extent*>pool.take(n_chunks, sizeof(Extent))
@@ -80,7 +86,8 @@ def measure(sources, targets, Team team):
 
 def mark_seen(sources, targets, int64_t low, uint8_t[::1] seen, Team team):
     """Set `seen[id - low]` for every id."""
-    cdef Scan scan = Scan(column_of(sources), column_of(targets), len(sources), NULL, low, &seen[0])
+    cdef Scan scan = _scan_of(sources, targets)
+    scan.low, scan.seen = low, &seen[0]
     with nogil:
         team.run(_mark, &scan, n_pieces(scan.n, CHUNK), scan.n)
 

@@ -122,11 +122,11 @@ def _matrix_adjacency(matrix: Any, weighted: bool, names: Names, copy: bool, tea
         sources, targets, data, in_order = sources[stored], targets[stored], data[stored], False
     weights = None
     if weighted and data.dtype != bool:
-        weights = np.require(data, np.float64, "CA")
+        weights = np.require(data, np.float64, ("C", "A"))
         if (arc := first_invalid(weights)) is not None:
             raise InputError(bad_weight_message(names[sources[arc]], names[targets[arc]], weights[arc]))
     if in_order and np.all((targets[1:] > targets[:-1]) | (sources[1:] != sources[:-1])):
-        indices = np.require(targets, np.int32, "CA")
+        indices = np.require(targets, np.int32, ("C", "A"))
         arrays = (
             matrix.indptr.astype(np.int64, copy=copy or not matrix.indptr.flags.c_contiguous),
             indices.copy() if copy and indices is targets else indices,

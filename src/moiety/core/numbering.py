@@ -65,8 +65,8 @@ def check_weights(weights: Any, ends: Array) -> Floats:
     if values.shape != (len(ends),):
         raise InputError(f"there are {len(ends):,} edges, but the weights have the shape {values.shape}")
     if (edge := first_invalid(values)) is not None:
-        raise InputError(bad_weight_message(*ends[edge], values[edge]))
-    return np.require(values, requirements="CA")
+        raise InputError(bad_weight_message(ends[edge, 0], ends[edge, 1], values[edge]))
+    return np.require(values, requirements=("C", "A"))
 
 
 def bad_weight_message(source: Hashable, target: Hashable, weight: float) -> str:

@@ -50,10 +50,14 @@ cdef inline bint _is_padding(const Scanner* scanner, unsigned char c) noexcept n
     return c == c" " or (c == c"\t" and scanner.delimiter != c"\t")
 
 
+cdef inline bint _is_no_break_space(const unsigned char* at) noexcept nogil:
+    return at[0] == 0xC2 and at[1] == 0xA0
+
+
 cdef inline const unsigned char* _skip_padding(const Scanner* scanner,
                                                const unsigned char* at) noexcept nogil:
-    while _is_padding(scanner, at[0]):
-        at += 1
+    while _is_padding(scanner, at[0]) or _is_no_break_space(at):
+        at += 1 + (at[0] == 0xC2)
     return at
 
 
@@ -106,8 +110,10 @@ cdef inline End _next_field(Scanner* scanner, Field* field, Py_ssize_t column) n
     while not scanner.stops[at[0]]:
         at += 1
     last = at
-    while last > start and _is_padding(scanner, (last - 1)[0]):
-        last -= 1
+    while last > start and (
+        _is_padding(scanner, (last - 1)[0]) or (last > start + 1 and _is_no_break_space(last - 2))
+    ):
+        last -= 1 + ((last - 1)[0] == 0xA0)
     field.length = last - start
     if _is_break(at[0]):
         _pass_break(scanner, at)
@@ -206,9 +212,10 @@ def tidy(bytes text, unsigned char delimiter, int64_t line, Py_ssize_t n_kept, P
             if width == 0:
                 out = row_out
                 continue
-            for column in range(column, n_kept):
+            while column < n_kept:
                 out[0] = delimiter
                 out += 1
+                column += 1
             (out - 1)[0] = c"\n"
             lines_view[n_rows] = line
             n_rows += 1

@@ -13,6 +13,14 @@ from moiety.io._lines import parse_integers
 
 # Unlike Arrow's default allocator, this one gives memory back once a file has been read.
 MEMORY = pa.system_memory_pool()
+_MANY_EDGES = 1 << 20
+
+
+def release_memory(n_edges: int) -> None:
+    """After a large read, have the allocators give back what the parsed blocks used."""
+    if n_edges >= _MANY_EDGES:
+        MEMORY.release_unused()
+        pa.default_memory_pool().release_unused()
 
 
 def to_numpy(array: Any, dtype: type[np.generic]) -> Array:

@@ -90,7 +90,9 @@ def write_text(file: Any, rows: Rows, delimiter: str) -> None:
     """Write blank-separated rows under comments, or a table for spreadsheets under a header."""
     is_table = delimiter != " "
     # What the reader would take for structure: delimiters, quotes, padding, a comment, or a header again.
-    unsafe = re.compile(rf'["\r\n\t,;|{delimiter}]|^[ #%{{\ufeff]| $|^(source|id)$|^$', re.IGNORECASE)
+    unsafe = re.compile(
+        rf'["\r\n\t,;|{delimiter}]|^[ \xa0#%{{\ufeff]|[ \xa0]$|^(source|id)$|^$', re.IGNORECASE
+    )
     quoting = False
 
     def prepare(texts: list[str]) -> Any:

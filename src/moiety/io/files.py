@@ -17,7 +17,7 @@ from moiety.core.names import Names
 from moiety.core.progress import Progress
 from moiety.core.results import NodeResult
 from moiety.core.threads import start_team
-from moiety.io.arrow import MEMORY
+from moiety.io.arrow import release_memory
 from moiety.io.edge_list import EdgeList, build_graph, read_edges, use_nodes
 from moiety.io.export import Rows
 from moiety.io.formats import find_format
@@ -81,10 +81,12 @@ def read(
             edges = read_edges(table, options, two_mode, team, _share_read(raw))
         if nodes is not None:
             _add_nodes(edges, nodes, encoding)
-        # The parsed blocks are gone, but the C library would keep their memory.
-        MEMORY.release_unused()
+        release_memory(len(edges.ends))
         with _naming(path):
-            return build_graph(edges, None if directed is None else bool(directed), repeats, team)
+            graph = build_graph(edges, None if directed is None else bool(directed), repeats, team)
+        del edges
+        release_memory(graph.n_edges)
+    return graph
 
 
 def write(
@@ -127,7 +129,8 @@ def _rows(graph_or_result: GraphLike | NodeResult, nodes: object) -> Rows:
     if nodes is None and len(isolated := np.flatnonzero(graph.degrees() == 0)):
         raise InputError(
             f"an edge list cannot hold isolated nodes, and there are {len(isolated):,}, such as "
-            f"{graph._names[isolated[0]]!r}: write a node table with `nodes=`, or drop them with `nodes=False`"
+            f"{graph._names[isolated[0]]!r}: write a node table with `nodes=`, "
+            "or drop them with `nodes=False`"
         )
     return Rows.of_edges(graph)
 

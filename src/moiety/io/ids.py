@@ -12,6 +12,7 @@ from moiety.core.errors import InputError
 from moiety.core.names import Names
 from moiety.core.numbering import number_ends
 from moiety.io.arrow import as_integers, from_numpy, text_offsets, to_numpy
+from moiety.io.headings import is_integer
 from moiety.io.table import Batch, Table
 
 Ids = Any
@@ -19,6 +20,7 @@ Ids = Any
 
 # A spreadsheet would run these. The apostrophe that keeps them text is itself escaped, to be reversible.
 _FORMULA = re.compile(r"'*(?!-[0-9]+$)[=+\-@\t\r]")
+_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 
 
 def guard_formula(name: str) -> str:
@@ -72,7 +74,24 @@ def number_columns(parts: list[tuple[Ids, Ids]], table: Table, team: Team) -> tu
             ends[n_edges : n_edges + len(sources), 1] = targets
         return number_ends(ends, None, team)
     codes, names = _encode([_interleave(*parts.pop()) for _ in range(len(parts))][::-1])
-    return codes.reshape(-1, 2), Names.of(object_array(unguard_formulas(names, table)))
+    ends = codes.reshape(-1, 2)
+    if table.delimiter and (integers := _integers_with_points(ends, names)) is not None:
+        table.notes.append("ids such as 12.0 were taken as integers")
+        return number_ends(integers[ends], None, team)
+    if table.delimiter and 2 * sum(map(is_integer, names[:100])) > len(names[:100]):
+        odd = next((name for name in names if not _PLAIN_INTEGER.fullmatch(name)), names[0])
+        table.notes.append(f"the names are text, as {odd!r} is not a plain integer")
+    return ends, Names.of(object_array(unguard_formulas(names, table)))
+
+
+def _integers_with_points(ends: Array, names: list[str]) -> Array | None:
+    """Return the names as integers if whole columns were saved as floats, as pandas does to some."""
+    if not all(_PLAIN_INTEGER.fullmatch(name.removesuffix(".0")) for name in names):
+        return None
+    pointed = np.array([name.endswith(".0") for name in names])[ends]
+    if not np.array_equal(pointed.all(axis=0), pointed.any(axis=0)):
+        return None
+    return np.array([int(name.removesuffix(".0")) for name in names])
 
 
 def as_text(ids: Ids) -> Any:

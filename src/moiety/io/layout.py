@@ -127,7 +127,9 @@ def _n_regular_rows(layout: Layout) -> int:
 
 def _is_mixed(layout: Layout, blanks: Layout) -> bool:
     """Return whether tabs only stand in for some of the blanks between fields."""
-    return layout.delimiter == "\t" and _n_regular_rows(layout) < _n_regular_rows(blanks) == len(blanks.rows)
+    if layout.delimiter != "\t" or all(_is_plausible(row, "\t") and row.raw[1] for row in layout.rows):
+        return False
+    return _n_regular_rows(layout) < _n_regular_rows(blanks) == len(blanks.rows)
 
 
 def _is_named(fields: list[str], options: Options) -> bool:

@@ -52,7 +52,7 @@ def _resolve(table: Table, column: Column, keyword: str) -> int:
         return found
     if isinstance(column, bool) or not isinstance(column, Integral) or not 0 <= column < max(table.width, 2):
         raise InputError(
-            f"`{keyword}=` must be a column's name or its position from 0 to {table.width - 1}, not {column!r}"
+            f"`{keyword}=` must be a column's name or position from 0 to {table.width - 1}, not {column!r}"
         )
     return int(column)
 
@@ -107,9 +107,9 @@ def _assign_weight(roles: Roles, table: Table, options: Options) -> None:
 def _assign_direction(roles: Roles, table: Table) -> None:
     header = table.header or []
     edge_type = find_named(header, ["type"])
-    if edge_type is not None and edge_type not in roles.columns:
-        if any(value.lower() in EDGE_TYPES for value in table.sampled(edge_type)):
-            roles.edge_type = edge_type
+    types = [] if edge_type is None or edge_type in roles.columns else table.sampled(edge_type)
+    if any(value.lower() in EDGE_TYPES for value in types):
+        roles.edge_type = edge_type
     if header and names_citations(header[roles.source]):
         roles.directed = True
     if table.direction in ("directed", "undirected"):

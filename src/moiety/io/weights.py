@@ -138,5 +138,5 @@ def _to_floats(batch: Batch, texts: Any, originals: Any) -> Floats:
         except pa.ArrowInvalid:
             high = middle
     text = originals[low].as_py()
-    advice = "; give the decimal mark with `decimal=`" if re.fullmatch(r"[\d.,]+", text) else ""
+    advice = "; give the decimal mark with `decimal=`" if re.fullmatch(r"[0-9.,]+", text) else ""
     raise InputError(f"{batch.where(low)}: the weight {text!r} is not a number{advice}")

@@ -1,7 +1,5 @@
 """The score of a given partition."""
 
-from typing import NamedTuple
-
 from moiety.core._team import Team
 from moiety.core.arrays import Floats, Offsets, Positions
 from moiety.core.checks import check_number
@@ -10,13 +8,6 @@ from moiety.core.graph import Graph
 from moiety.core.per_node import PartitionLike, community_labels
 from moiety.core.threads import start_team
 from moiety.quality._objectives import expected_inside, weight_inside
-
-
-class Strengths(NamedTuple):
-    """Node strengths, scaled so that their products cannot overflow. Undirected, the two are one array."""
-
-    outgoing: Floats
-    incoming: Floats
 
 
 def modularity(
@@ -35,20 +26,20 @@ def modularity(
     graph = borrow(graph, n_threads)
     resolution = check_number(resolution, "resolution")
     labels, sizes = community_labels(partition, graph._names, graph.node_data)
-    team = start_team(n_threads)
-    return modularity_of(graph, labels, len(sizes), resolution, scaled_strengths(graph, team), team)
+    return modularity_of(graph, labels, len(sizes), resolution, start_team(n_threads))
 
 
-def scaled_strengths(graph: Graph, team: Team) -> Strengths:
+def scaled_strengths(graph: Graph, team: Team) -> tuple[Floats, Floats]:
+    """Return out- and in-strengths, scaled so that their products cannot overflow."""
     rows = graph._adjacency.rows
     outgoing = rows.row_sums(team, not graph.directed and graph.n_loops > 0, True)
-    return Strengths(outgoing, rows.column_sums(team, True) if graph.directed else outgoing)
+    return outgoing, rows.column_sums(team, True) if graph.directed else outgoing
 
 
 def modularity_of(
-    graph: Graph, labels: Positions, n_communities: int, resolution: float, strengths: Strengths, team: Team
+    graph: Graph, labels: Positions, n_communities: int, resolution: float, team: Team
 ) -> float:
-    total, expected = expected_inside(labels, n_communities, *strengths)
+    total, expected = expected_inside(labels, n_communities, *scaled_strengths(graph, team))
     if total == 0:
         return 0.0
     inside = weight_inside(graph._adjacency.rows, graph.directed, labels, team)

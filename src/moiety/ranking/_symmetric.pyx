@@ -50,7 +50,7 @@ cdef dispatched_int _restart(void* context, Py_ssize_t block, int thread) noexce
     """Compute the residual of the solution, or of the constant `level` if that is not negative."""
     cdef Descent job = (<Descent*>context)[0]
     cdef node_t u
-    cdef double residual, linked, energy = 0, error = 0
+    cdef double residual, linked, energy = 0, error = 0, excess = 0
     if job.level < 0:
         multiply_block(&job.tiles, block, job.solution, job.image)
     for u in range(job.tiles.first_rows[block], job.tiles.first_rows[block + 1]):
@@ -62,7 +62,8 @@ cdef dispatched_int _restart(void* context, Py_ssize_t block, int thread) noexce
         job.residual[u] = job.direction[u] = residual / job.strengths[u]
         energy += residual * job.residual[u]
         error += fabs(residual)
-    _report(&job, block, energy, error, 0)
+        excess += residual
+    _report(&job, block, energy, error, excess)
     return 0
 
 
@@ -84,7 +85,7 @@ cdef dispatched_int _multiply(void* context, Py_ssize_t block, int thread) noexc
 cdef dispatched_int _advance(void* context, Py_ssize_t block, int thread) noexcept nogil:
     cdef Descent job = (<Descent*>context)[0]
     cdef node_t u
-    cdef double direction, residual, energy = 0, error = 0
+    cdef double direction, residual, energy = 0, error = 0, excess = 0
     for u in range(job.tiles.first_rows[block], job.tiles.first_rows[block + 1]):
         direction = job.direction[u]
         residual = job.residual[u] - job.step * job.image[u]
@@ -93,7 +94,8 @@ cdef dispatched_int _advance(void* context, Py_ssize_t block, int thread) noexce
         job.direction[u] = residual + job.momentum * direction
         energy += job.strengths[u] * residual * residual
         error += fabs(job.strengths[u] * residual)
-    _report(&job, block, energy, error, 0)
+        excess += job.strengths[u] * residual
+    _report(&job, block, energy, error, excess)
     return 0
 
 
@@ -116,14 +118,19 @@ cdef int _run(Descent* job, Task task, Team team) except -1 nogil:
     return 0
 
 
+cdef inline double _error(const Descent* job) noexcept nogil:
+    # Normalising adds only as much error as the total is off by, and that is often nothing.
+    return (job.sums[1] + fabs(job.sums[2])) / 2
+
+
 cdef int _descend(Descent* job, double allowed, Py_ssize_t most_rounds, Team team) except -1 nogil:
-    """Iterate from a fresh residual until its L1 norm is within `allowed`. Return whether it is."""
-    cdef double energy, next_energy, first_error = job.sums[1]
+    """Iterate from a fresh residual until its error is within `allowed`. Return whether it is."""
+    cdef double energy, next_energy, first_error = _error(job)
     cdef Py_ssize_t _round
     for _round in range(most_rounds):
-        if job.sums[1] <= allowed:
+        if _error(job) <= allowed:
             return True
-        team.fraction = fmax(team.fraction, share_done(first_error, job.sums[1], allowed))
+        team.fraction = fmax(team.fraction, share_done(first_error, _error(job), allowed))
         energy = job.sums[0]
         _run(job, _multiply, team)
         job.step = energy / job.sums[0]
@@ -154,7 +161,7 @@ def solve_symmetric(Rows rows, const double[::1] strengths, const double[::1] so
         job.block_sums = <double*>pool.take(job.tiles.n_blocks * N_SUMS, sizeof(double))
         for _attempt in range(MOST_RESTARTS):
             _run(&job, _restart, team)
-            converged = job.sums[1] <= tolerance * total
+            converged = _error(&job) <= tolerance * total
             if converged or not _descend(&job, tolerance * total, most_rounds, team):
                 break
             converged = tolerance >= DRIFT

@@ -54,9 +54,7 @@ def _visits(
         out_links, directed = _with_rows_rescaled(out_links), True
         strengths = out_links.rows.row_sums(team, False, False)
     in_links = out_links.transpose(team) if directed else out_links
-    return solve_directed(
-        out_links.rows, in_links.rows, strengths, landing, damping, residual, rounds, team
-    )
+    return solve_directed(out_links.rows, in_links.rows, strengths, landing, damping, residual, rounds, team)
 
 
 def _with_rows_rescaled(links: Adjacency) -> Adjacency:

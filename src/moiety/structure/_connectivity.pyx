@@ -66,7 +66,8 @@ cdef int find_roots(const Csr* csr, bint symmetric, const node_t* within, node_t
     return 0
 
 
-cdef node_t find_strong(const Csr* csr, node_t* component, node_t* order, Pool pool, Team team) except -1 nogil:
+cdef node_t find_strong(const Csr* csr, node_t* component, node_t* order, Pool pool,
+                        Team team) except -1 nogil:
     """Find strong components by Tarjan's search, with one number for each node (Pearce, 2016).
 
     `component` comes in as 0, or as the number of nodes for those to leave out, which no other may reach.
