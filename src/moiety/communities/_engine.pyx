@@ -156,10 +156,11 @@ cdef class Engine:
         cdef int iteration, n_iterations = 2 if iterations < 0 else iterations
         cdef double end = self.progress_end
         self._start(initial)
+        self.mover.gained = 0
         for iteration in range(n_iterations):
             self.progress_end = end - (end - self.team.fraction) * (1 - 1.0 / (n_iterations - iteration))
             if iteration == 0:
-                self._move(FIRST_TOLERANCE)
+                self._move(FIRST_TOLERANCE, self.objective.scale)
             self._iterate(iteration % 2 == 0, iteration == 0 and self.refines)
             if may_stop and self.settled:
                 break
@@ -184,7 +185,7 @@ cdef class Engine:
             if not self._coarsen(light_first, floor):
                 break
             self.mover.load(&self.levels[self.depth], self.labels)
-            self._move(CLIMB_TOLERANCE)
+            self._move(CLIMB_TOLERANCE, self.objective.scale)
         self.mover.load(&self.levels[self.depth], self.labels)
         if self.depth > floor.depth:
             cut = self._cut()
@@ -192,7 +193,7 @@ cdef class Engine:
             self.depth -= 1
             self._look_up(self.labels, self.parents[self.depth], self.spare)
             self.labels, self.spare = self.spare, self.labels
-            descent_gain += self._move(DESCENT_TOLERANCE)
+            descent_gain += self._move(DESCENT_TOLERANCE, min(self.objective.scale, 5 * cut))
         self._drop_levels(floor)
         self.pool.release(floor.n_blocks - 1)
         self.settled = descent_gain <= SETTLED * cut
@@ -215,7 +216,7 @@ cdef class Engine:
         for attempt in range(MOST_CLIMBS):
             if attempt:
                 self._start(NULL)
-                self._move(CLIMB_TOLERANCE)
+                self._move(CLIMB_TOLERANCE, self.objective.scale)
             self._iterate(attempt % 2 == 0, False)
             score = self.objective.score(self.mover.sweep.communities, n, self._cut())
             if attempt and fabs(score - best_score) <= SAME_SCORE * self.objective.scale:
@@ -239,12 +240,12 @@ cdef class Engine:
                 )
         return total / 2
 
-    cdef double _move(self, double tolerance) except -1 nogil:
+    cdef double _move(self, double tolerance, double scale) except -1 nogil:
         cdef const Level* level = &self.levels[self.depth]
         # The number of levels is not known ahead, so each closes a share of what remains.
         cdef double share = 0.25 * level_work(level) / level_work(self.levels)
         self.team.fraction += (self.progress_end - self.team.fraction) * share
-        return self.mover.improve(level, self.labels, self._next_key(), tolerance * self.objective.scale)
+        return self.mover.improve(level, self.labels, self._next_key(), tolerance, scale)
 
     cdef int _coarsen(self, bint light_first, Floor floor) except -1 nogil:
         """Add a level and carry the communities up to it. Return False if nothing merges."""

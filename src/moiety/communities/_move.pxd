@@ -36,11 +36,12 @@ cdef class Mover:
     cdef Pool pool
     cdef node_t* order
     cdef Py_ssize_t n_records
+    cdef double gained  # since the search began
 
     cdef void load(self, const Level* level, const node_t* labels) noexcept nogil
     cdef void _make_room(self, Py_ssize_t n) noexcept nogil
-    cdef double improve(self, const Level* level, node_t* labels, uint64_t key,
-                        double tolerance) except -1 nogil
+    cdef double improve(self, const Level* level, node_t* labels, uint64_t key, double tolerance,
+                        double scale) except -1 nogil
     cdef double _sweep_in_order(self) except -1 nogil
     cdef double _sweep_in_batches(self, Py_ssize_t n_pending, uint64_t key) except -1 nogil
     cdef Py_ssize_t _collect_woken(self) noexcept nogil

@@ -194,9 +194,9 @@ cdef class Mover:
         memset(first_new, 0, (n - self.n_records) * width * sizeof(double))
         self.n_records = n
 
-    cdef double improve(self, const Level* level, node_t* labels, uint64_t key,
-                        double tolerance) except -1 nogil:
-        """Move units until a sweep gains no more than `tolerance`, and return the total gain."""
+    cdef double improve(self, const Level* level, node_t* labels, uint64_t key, double tolerance,
+                        double scale) except -1 nogil:
+        """Move units until a sweep gains no more than `tolerance` of `scale`, and return the total gain."""
         cdef Sweep* sweep = &self.sweep
         cdef Py_ssize_t u, round, n = level.n_units, n_pending = n
         cdef bint small = level_work(level) < SERIAL_WORK
@@ -216,7 +216,9 @@ cdef class Mover:
                 gain = self._sweep_in_batches(n_pending, draw(key, round))
                 n_pending = self._collect_woken()
             total += gain
-            if gain <= tolerance or n_pending == 0:
+            self.gained += gain
+            # Where there is little to gain at all, small gains matter.
+            if gain <= tolerance * min(scale, 5 * self.gained) or n_pending == 0:
                 break
         return total
 

@@ -34,17 +34,21 @@ def from_numpy(values: Array) -> Any:
 
 
 def from_texts(texts: list[str]) -> Any:
-    encoded = [text.encode() for text in texts]
+    joined = "".join(texts).encode()
+    lengths = map(len, texts if joined.isascii() else map(str.encode, texts))
     offsets = np.zeros(len(texts) + 1, np.int64)
-    np.cumsum(np.fromiter(map(len, encoded), np.int64, len(texts)), out=offsets[1:])
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    np.cumsum(np.fromiter(lengths, np.int64, len(texts)), out=offsets[1:])
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(joined)]
     return pa.Array.from_buffers(pa.large_string(), len(texts), buffers)
 
 
-def text_offsets(texts: Any) -> Array:
-    return np.frombuffer(texts.buffers()[1], np.int32)[texts.offset : texts.offset + len(texts) + 1]
+def text_buffers(texts: Any) -> tuple[Array, Array]:
+    """View strings without nulls as their offsets and their bytes."""
+    _, offsets, content = texts.buffers()
+    rows = slice(texts.offset, texts.offset + len(texts) + 1)
+    return np.frombuffer(offsets, np.int32)[rows], np.frombuffer(content or b"", np.uint8)
 
 
 def as_integers(texts: Any) -> Array | None:
     """Return strings as integers if nothing is lost that way."""
-    return parse_integers(text_offsets(texts), np.frombuffer(texts.buffers()[2] or b"", np.uint8))
+    return parse_integers(*text_buffers(texts))

@@ -1,6 +1,5 @@
 """Graphs, node tables and results as rows to write."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +13,7 @@ from moiety.core.errors import InputError
 from moiety.core.graph import Graph
 from moiety.core.names import Names
 from moiety.io.arrow import MEMORY, from_numpy, from_texts
-from moiety.io.ids import guard_formula
+from moiety.io.ids import guard_formulas
 
 _BATCH_ROWS = 1 << 18
 
@@ -59,9 +58,12 @@ def _take(names: Any, positions: Array) -> Any:
 
 
 def _name_texts(names: Names) -> list[str]:
-    texts = [str(name) for name in names.values.tolist()]
-    if "" in texts or len(set(texts)) < len(texts):
-        raise InputError("the names cannot be written, as one is empty or two are spelt alike")
+    given = names.values.tolist()
+    texts = list(map(str, given))
+    if texts != given and len(set(texts)) < len(texts):
+        raise InputError("the names cannot be written, as two are spelt alike")
+    if not all(texts) or "\0" in "".join(texts):
+        raise InputError("the names cannot be written, as one is empty or holds a NUL")
     return texts
 
 
@@ -86,27 +88,32 @@ def typed_batches(rows: Rows) -> Iterator[Any]:
     return rows.batches(_encode(_name_texts(rows.names)) if names.dtype == object else names, values)
 
 
+def _need_quotes(texts: list[str], delimiter: str) -> bool:
+    """Return whether the reader would take any text for structure: fields, padding, a comment or a header."""
+    joined = "\0".join(["", *texts, ""])
+    marks = [*'"\r\n\t,;|', delimiter, "\0\0", "\0source\0", "\0id\0", " \0", "\xa0\0"]
+    return any(mark in joined for mark in (*marks, *(f"\0{first}" for first in " \xa0#%{\ufeff")))
+
+
 def write_text(file: Any, rows: Rows, delimiter: str) -> None:
     """Write blank-separated rows under comments, or a table for spreadsheets under a header."""
     is_table = delimiter != " "
-    # What the reader would take for structure: delimiters, quotes, padding, a comment, or a header again.
-    unsafe = re.compile(
-        rf'["\r\n\t,;|{delimiter}]|^[ \xa0#%{{\ufeff]|[ \xa0]$|^(source|id)$|^$', re.IGNORECASE
-    )
     quoting = False
 
     def prepare(texts: list[str]) -> Any:
         nonlocal quoting
-        quoting = quoting or any(map(unsafe.search, texts))
-        return _encode([guard_formula(text) for text in texts] if is_table else texts)
+        quoting = quoting or _need_quotes(texts, delimiter)
+        return _encode(guard_formulas(texts) if is_table else texts)
 
     names = prepare(_name_texts(rows.names)) if rows.names.values.dtype == object else rows.names.values
     values = {
         heading: from_numpy(column) if column.dtype.kind in "iuf" else prepare(_value_texts(column))
         for heading, column in rows.value_columns.items()
     }
-    headings = [guard_formula(heading) for heading in (*rows.node_columns, *values)]
-    headings[1:] = ['"' + h.replace('"', '""') + '"' if unsafe.search(h) else h for h in headings[1:]]
+    headings = guard_formulas([*rows.node_columns, *values])
+    headings[1:] = [
+        '"' + h.replace('"', '""') + '"' if _need_quotes([h], delimiter) else h for h in headings[1:]
+    ]
     if is_table and rows.direction:
         # Gephi's column, since a table has no other place for the direction.
         headings.append("type")

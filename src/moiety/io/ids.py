@@ -11,7 +11,8 @@ from moiety.core.arrays import Array, as_int64, object_array
 from moiety.core.errors import InputError
 from moiety.core.names import Names
 from moiety.core.numbering import number_ends
-from moiety.io.arrow import as_integers, from_numpy, text_offsets, to_numpy
+from moiety.io._name_table import NameTable
+from moiety.io.arrow import as_integers, from_numpy, text_buffers, to_numpy
 from moiety.io.headings import is_integer
 from moiety.io.table import Batch, Table
 
@@ -23,8 +24,8 @@ _FORMULA = re.compile(r"'*(?!-[0-9]+$)[=+\-@\t\r]")
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 
 
-def guard_formula(name: str) -> str:
-    return f"'{name}" if _FORMULA.match(name) else name
+def guard_formulas(names: list[str]) -> list[str]:
+    return [f"'{name}" if name[:1] in "'=+-@\t\r" and _FORMULA.match(name) else name for name in names]
 
 
 def unguard_formulas(names: list[str], table: Table) -> list[str]:
@@ -42,7 +43,7 @@ def read_ids(batch: Batch, column: int, table: Table) -> Ids:
         integers = as_integers(array) if table.delimiter else None
         if integers is not None:
             return integers
-        lengths = np.diff(text_offsets(array))
+        lengths = np.diff(text_buffers(array)[0])
         if lengths.min(initial=1) == 0:
             raise _missing(batch, int(lengths.argmin()), table.title(column))
         return array
@@ -73,8 +74,7 @@ def number_columns(parts: list[tuple[Ids, Ids]], table: Table, team: Team) -> tu
             ends[n_edges : n_edges + len(sources), 0] = sources
             ends[n_edges : n_edges + len(sources), 1] = targets
         return number_ends(ends, None, team)
-    codes, names = _encode([_interleave(*parts.pop()) for _ in range(len(parts))][::-1])
-    ends = codes.reshape(-1, 2)
+    ends, names = _number_texts(parts, team)
     if table.delimiter and (integers := _integers_with_points(ends, names)) is not None:
         table.notes.append("ids such as 12.0 were taken as integers")
         return number_ends(integers[ends], None, team)
@@ -98,13 +98,14 @@ def as_text(ids: Ids) -> Any:
     return from_numpy(ids).cast(pa.string()) if isinstance(ids, np.ndarray) else ids
 
 
-def _interleave(sources: Ids, targets: Ids) -> Any:
-    order = np.arange(2 * len(sources), dtype=np.int32).reshape(2, -1).T.ravel()
-    return pa.concat_arrays([as_text(sources), as_text(targets)]).take(from_numpy(order))
-
-
-def _encode(chunks: list[Any]) -> tuple[Array, list[str]]:
-    """Number strings in order of first appearance."""
-    encoded = pa.chunked_array([chunk.cast(pa.large_string()) for chunk in chunks]).dictionary_encode()
-    codes = np.concatenate([to_numpy(chunk.indices, np.int32) for chunk in encoded.chunks])
-    return codes, encoded.chunks[-1].dictionary.to_pylist()
+def _number_texts(parts: list[tuple[Ids, Ids]], team: Team) -> tuple[Array, list[str]]:
+    table, numbered = NameTable(), []
+    parts.reverse()
+    while parts:
+        sources, targets = (text_buffers(as_text(ids)) for ids in parts.pop())
+        numbered.append(table.number(*sources, *targets))
+        team.advance(team.fraction)
+    try:
+        return np.concatenate(numbered), table.names()
+    except UnicodeDecodeError as error:
+        raise InputError(f"the name {error.object!r} is not UTF-8") from None
