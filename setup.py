@@ -82,6 +82,7 @@ setup(
             "wraparound": False,
             "cdivision": True,
             "auto_pickle": False,
+            "show_performance_hints": not DEBUG,
         },
     ),
 )
