@@ -126,6 +126,20 @@ class DirectedPageRank(_Case):
         return mo.pagerank(self.directed)
 
 
+class DirectedFlow(_Case):
+    needs = ("directed",)
+
+    def run(self, m: int) -> object:
+        return mo.flow(self.directed)
+
+
+class Alef(_Case):
+    needs = ("directed",)
+
+    def run(self, m: int) -> object:
+        return mo.alef(self.directed)
+
+
 class Modularity(_Case):
     needs = ("graph", "partitions")
 

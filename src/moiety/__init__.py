@@ -17,6 +17,8 @@ _NAMES_BY_MODULE = {
     "generators.preferential": ["barabasi_albert"],
     "generators.zachary": ["karate"],
     "structure.connectivity": ["components"],
+    "ranking.citations": ["JournalScores", "alef", "citerank", "eigenfactor"],
+    "ranking.flows": ["Flow", "flow"],
     "ranking.walks": ["pagerank"],
     "quality.agreement": ["Comparison", "compare"],
     "quality.objectives": ["modularity"],
@@ -42,6 +44,12 @@ if TYPE_CHECKING:
     from moiety.quality.agreement import Comparison as Comparison
     from moiety.quality.agreement import compare as compare
     from moiety.quality.objectives import modularity as modularity
+    from moiety.ranking.citations import JournalScores as JournalScores
+    from moiety.ranking.citations import alef as alef
+    from moiety.ranking.citations import citerank as citerank
+    from moiety.ranking.citations import eigenfactor as eigenfactor
+    from moiety.ranking.flows import Flow as Flow
+    from moiety.ranking.flows import flow as flow
     from moiety.ranking.walks import pagerank as pagerank
     from moiety.structure.connectivity import components as components
 else:

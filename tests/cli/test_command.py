@@ -56,6 +56,23 @@ def test_rank_from_stdin_to_stdout():
     assert "pagerank" in result.stderr
 
 
+@pytest.mark.parametrize(
+    ("arguments", "method", "options"),
+    [
+        ("--flow eigenfactor --node-weights size", mo.flow, {"model": "eigenfactor", "node_weights": "size"}),
+        ("--method flow --regularized", mo.flow, {"regularized": True}),
+        ("--method eigenfactor --articles size", mo.eigenfactor, {"articles": "size"}),
+        ("--method alef", mo.alef, {}),
+        ("--method citerank --years year --decay-years 1", mo.citerank, {"years": "year", "decay_years": 1}),
+    ],
+)
+def test_rank_matches_the_library(arguments, method, options):
+    Path("papers.csv").write_text("id,year,size\na,2003,1\nb,2001,5\nc,2000,2\n")
+    expected = method(mo.read("plain.txt", directed=True, nodes="papers.csv"), **options)
+    _, *scores = table(run(f"rank plain.txt --directed --nodes papers.csv {arguments}").stdout).values()
+    assert list(map(float, scores)) == expected.values.tolist()
+
+
 def test_info():
     facts = json.loads(run("info karate.csv --json").stdout)
     assert (facts["nodes"], facts["max_degree"], facts["components"], facts["total_weight"]) == (
@@ -82,6 +99,10 @@ def test_generate_and_convert():
     ("line", "message"),
     [
         ("rank plain.txt", "--directed or --undirected"),
+        ("rank karate.csv --method alef", "undirected: make it with --directed"),
+        ("rank karate.csv --flow sideways", "--flow must be one of"),
+        ("rank karate.csv --method citerank", "needs --years"),
+        ("rank karate.csv --method alef --damping 0.5", "--damping does not apply"),
         ("communities missing.txt", "missing.txt: No such file"),
         ("communities bad.txt", "bad.txt: line 2: the weight 'x'"),
         ("communities years.txt", "--unweighted to ignore it, or --weight 2"),

@@ -90,7 +90,7 @@ def test_a_real_network():
 
 
 def test_a_tolerance_below_rounding():
-    with pytest.raises(mo.ConvergenceError, match="tol="):
+    with pytest.raises(mo.ConvergenceError, match="tolerance"):
         mo.pagerank(mo.karate(), tol=1e-20)
 
 

@@ -23,6 +23,8 @@ _OPTIONS = {
     "weight=False": "--unweighted",
     "weight=True": "--weight",
     "n_threads=": "--threads",
+    "model=": "--flow",
+    "regularized=True": "--regularized",
 }
 _WRITING = {"nodes=": "--write-nodes", "nodes=False": "--drop-isolated"}
 

@@ -1,5 +1,6 @@
 """moiety rank"""
 
+import inspect
 from typing import Any
 
 import click
@@ -7,27 +8,49 @@ import click
 import moiety as mo
 from moiety.cli import options
 from moiety.cli.command import Command, emit, summarize
+from moiety.core.errors import InputError
+
+_METHODS = ("pagerank", "flow", "eigenfactor", "alef", "citerank")
 
 
 @click.command(cls=Command)
 @options.reads_graph
 @options.output
-@click.option("--method", type=click.Choice(["pagerank"]), default="pagerank", show_default=True)
-@click.option("--damping", default=0.85, show_default=True, help="The probability of following a link.")
-@click.option("--personalization", metavar="COLUMN", help="Restart by this column of the --nodes table.")
-@click.option("--tol", default=1e-10, show_default=True, help="A bound on the sum of the scores' errors.")
+@click.option("--method", type=click.Choice(_METHODS), help="[default: pagerank, or flow with --flow]")
+@click.option("--damping", type=float, help="pagerank: the probability of following a link. [default: 0.85]")
+@click.option("--personalization", metavar="COLUMN", help="pagerank: restart by this column of --nodes.")
+@click.option("--tol", type=float, help="pagerank: a bound on the sum of the errors. [default: 1e-10]")
+@click.option("--flow", "model", metavar="MODEL", help="flow: the model, such as directed or undirdir.")
+@click.option("--node-weights", metavar="COLUMN", help="flow: teleport by this column of --nodes.")
+@click.option("--regularized", is_flag=True, default=None, help="flow: add weak prior links.")
+@click.option("--teleportation", type=float, help="flow and citerank. [default: 0.15 and 0.5]")
+@click.option("--articles", metavar="COLUMN", help="eigenfactor: the column of --nodes that counts articles.")
+@click.option("--years", metavar="COLUMN", help="citerank: the column of --nodes with each paper's year.")
+@click.option("--decay-years", type=float, help="citerank: how fast interest fades. [default: 2.6]")
 @options.threads
 @options.as_json
 def rank(
     source: options.Source,
     output: str | None,
-    method: str,
+    method: str | None,
     threads: int | None,
     as_json: bool,
-    **keywords: Any,
+    **given: Any,
 ) -> None:
     """Score the nodes of the network in FILE ('-' for stdin)."""
+    keywords = {name: value for name, value in given.items() if value is not None}
+    method = method or ("flow" if "model" in keywords else "pagerank")
+    parameters = inspect.signature(getattr(mo, method)).parameters
+    for name in given:
+        if name in keywords and name not in parameters:
+            raise InputError(f"`{name}=` does not apply to --method {method}")
+        if (
+            name not in keywords
+            and name in parameters
+            and parameters[name].default is inspect.Parameter.empty
+        ):
+            raise InputError(f"--method {method} needs `{name}=`")
     graph = source.read(threads, output)
     scores = getattr(mo, method)(graph, n_threads=threads, **keywords)
     emit(scores, output)
-    summarize(graph, as_json, {"method": method, "top": [name for name, _ in scores.top(5)]})
+    summarize(graph, as_json, {"method": scores.method, "top": [name for name, _ in scores.top(5)]})

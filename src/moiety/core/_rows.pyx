@@ -54,25 +54,33 @@ cdef class Rows:
     def scale(self):
         return self.csr.scale
 
-    def row_sums(self, Team team, bint loops_twice, bint scaled):
+    def row_sums(self, Team team, int loop_count, bint scaled):
+        """A loop counts `loop_count` times."""
         out = np.empty(self.csr.n_nodes)
         if self.csr.n_nodes == 0:
             return out
         cdef double[::1] view = out
-        cdef Sums sums = Sums(&self.csr, self.csr.scale if scaled else 1.0, 1 + loops_twice, &view[0])
+        cdef Sums sums = Sums(&self.csr, self.csr.scale if scaled else 1.0, loop_count, &view[0])
         with nogil:
             team.run(_sum_rows, &sums, n_row_tasks(&self.csr), row_work(&self.csr))
         return out
 
-    def column_sums(self, Team team, bint scaled):
+    def column_sums(self, Team team, bint scaled, const double[::1] row_factors=None):
         out = np.zeros(self.csr.n_nodes)
         cdef double[::1] view = out
         cdef const Csr* csr = &self.csr
         cdef double scale = csr.scale if scaled else 1.0
+        cdef double weight, factor = 1
+        cdef bint has_factors = row_factors is not None
+        cdef node_t u
         cdef edge_t e, task
         with nogil:
-            for task in range(n_pieces(csr.n_arcs, TASK_WORK)):
-                for e in range(task * TASK_WORK, min((task + 1) * TASK_WORK, csr.n_arcs)):
-                    view[csr.indices[e]] += 1.0 if csr.weights == NULL else csr.weights[e] * scale
+            for task in range(n_row_tasks(csr)):
+                for u in range(first_row(csr, task), first_row(csr, task + 1)):
+                    if has_factors:
+                        factor = row_factors[u]
+                    for e in range(csr.indptr[u], csr.indptr[u + 1]):
+                        weight = 1.0 if csr.weights == NULL else csr.weights[e] * scale
+                        view[csr.indices[e]] += weight * factor
                 team.poll(TASK_WORK)
         return out

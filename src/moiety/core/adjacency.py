@@ -59,6 +59,15 @@ class Adjacency:
         """Return the row of each stored arc."""
         return np.repeat(np.arange(self.n_nodes, dtype=np.int32), np.diff(self.indptr))
 
+    def without_loops(self) -> "Adjacency":
+        if self.n_loops == 0:
+            return self
+        loops = np.flatnonzero(self.sources() == self.indices)
+        weights = None if self.weights is None else np.delete(self.weights, loops)
+        return Adjacency(
+            self.indptr - np.searchsorted(loops, self.indptr), np.delete(self.indices, loops), weights, 0
+        )
+
     def transpose(self, team: Team) -> "Adjacency":
         if self._transpose is None:
             self._transpose = self._reversed(team)

@@ -168,7 +168,7 @@ class Graph:
         rows, team = self._adjacency.rows, start_team()
         if self.directed and mode == "in":
             return rows.column_sums(team, scaled=False)
-        sums = rows.row_sums(team, loops_twice=not self.directed and self.n_loops > 0, scaled=False)
+        sums = rows.row_sums(team, loop_count=2 if self.n_loops and not self.directed else 1, scaled=False)
         return sums + rows.column_sums(team, scaled=False) if self.directed and mode == "all" else sums
 
     def unweighted(self) -> Graph:

@@ -74,19 +74,39 @@ def node_values(
     return node_data[argument]
 
 
-def node_weights(argument: PerNode, names: Names, node_data: Mapping[str, Array], keyword: str) -> Floats:
-    """Return finite weights of at least 0. Nodes that a mapping leaves out get 0."""
+def node_numbers(
+    argument: PerNode, names: Names, node_data: Mapping[str, Array], keyword: str, fill: float | None = None
+) -> Floats:
+    """Return finite numbers of at least 0."""
     try:
-        weights = node_values(argument, names, node_data, keyword, fill=0.0).astype(np.float64)
+        weights = node_values(argument, names, node_data, keyword, fill).astype(np.float64)
     except InputError:
         raise
     except (TypeError, ValueError) as error:
         raise InputError(f"`{keyword}=` must hold numbers: {error}") from None
     if (node := first_invalid(weights)) is not None:
         raise InputError(
-            f"`{keyword}=` gives the node {names[node]!r} the weight {weights[node]}, "
-            "but weights must be finite and not negative"
+            f"`{keyword}=` gives the node {names[node]!r} the value {weights[node]}, "
+            "but values must be finite and not negative"
         )
+    return weights
+
+
+def node_shares(
+    argument: PerNode | None,
+    names: Names,
+    node_data: Mapping[str, Array],
+    keyword: str,
+    fill: float | None = None,
+) -> Floats:
+    """Return weights scaled to add up to 1. They are equal if none are given."""
+    if argument is None:
+        return np.full(len(names), 1 / max(len(names), 1))
+    weights = node_numbers(argument, names, node_data, keyword, fill)
+    if not weights.any():
+        raise InputError(f"`{keyword}=` must give some node a weight above 0")
+    weights /= weights.max()
+    weights /= weights.sum()
     return weights
 
 

@@ -68,7 +68,9 @@ class Scores(NodeResult):
     method: str
 
     def __post_init__(self) -> None:
-        self.values.setflags(write=False)
+        for value in vars(self).values():
+            if isinstance(value, np.ndarray):
+                value.setflags(write=False)
 
     def column(self) -> tuple[str, Array]:
         return "score", self.values
@@ -84,7 +86,7 @@ class Scores(NodeResult):
 
     def __repr__(self) -> str:
         leaders = ", ".join(f"{name!r}: {score:.4g}" for name, score in self.top(3))
-        return f"<Scores: {self.method} of {len(self):,} nodes; top {{{leaders}}}>"
+        return f"<{type(self).__name__}: {self.method} of {len(self):,} nodes; top {{{leaders}}}>"
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -32,7 +32,7 @@ def modularity(
 def scaled_strengths(graph: Graph, team: Team) -> tuple[Floats, Floats]:
     """Return out- and in-strengths, scaled so that their products cannot overflow."""
     rows = graph._adjacency.rows
-    outgoing = rows.row_sums(team, not graph.directed and graph.n_loops > 0, True)
+    outgoing = rows.row_sums(team, 2 if graph.n_loops and not graph.directed else 1, True)
     return outgoing, rows.column_sums(team, True) if graph.directed else outgoing
 
 

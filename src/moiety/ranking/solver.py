@@ -1,6 +1,7 @@
 """The flow solver: where a walker with teleportation spends its time."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -28,18 +29,55 @@ def stationary_flow(graph: Graph, landing: Floats, damping: float, tol: float, t
     """
     if damping < tol / 2:
         return landing
+
+    def solve(residual: float, rounds: int) -> Floats | None:
+        visits = (
+            None if graph.directed else _visits_if_symmetric(graph, landing, damping, residual, rounds, team)
+        )
+        return _visits(graph, landing, damping, residual, rounds, team) if visits is None else visits
+
+    return _normalised(solve, damping, tol)
+
+
+def stationary_with_leaks(
+    links: Adjacency,
+    landing: Floats,
+    strengths: Floats,
+    leaks: Floats,
+    tolerance: Callable[[float], float],
+    team: Team,
+) -> Floats:
+    """Return the stationary distribution where each node teleports as if by one more link, of weight `leaks`.
+
+    Both are in the links' scaled unit. `tolerance` is given the least probability of teleporting.
+    """
+    totals = strengths + leaks
+    damping = float(np.max(strengths / totals))
+    # The solver's rate for each unit of weight is damping / strength, which this makes 1 / total.
+    inflated, in_links = damping * totals, links.transpose(team)
+    if in_links.weights is not None:
+        in_links = Adjacency(
+            in_links.indptr, in_links.indices, in_links.weights * links.rows.scale, links.n_loops
+        )
+
+    def solve(residual: float, rounds: int) -> Floats | None:
+        return solve_directed(links.rows, in_links.rows, inflated, landing, damping, residual, rounds, team)
+
+    return _normalised(solve, damping, tolerance(float(np.min(leaks / totals))))
+
+
+def _normalised(solve: Callable[[float, int], Floats | None], damping: float, tol: float) -> Floats:
     residual = min(tol, 1.0) * (1 - damping) / 2
     visits = None
     if residual >= _LEAST_RESIDUAL:
-        # Several times what the slowest plain iteration needs.
-        rounds = min(50 + math.ceil(2 * math.log(residual) / math.log(damping)), _MOST_ROUNDS)
-        if not graph.directed:
-            visits = _visits_if_symmetric(graph, landing, damping, residual, rounds, team)
-        if visits is None:
-            visits = _visits(graph, landing, damping, residual, rounds, team)
+        # Several times the rounds that the slowest plain iteration needs.
+        visits = solve(
+            residual, min(50 + math.ceil(2 * math.log(residual) / math.log(damping)), _MOST_ROUNDS)
+        )
     if visits is None:
         raise ConvergenceError(
-            f"an error below {tol:g} cannot be guaranteed at a damping of {damping}: raise `tol=`"
+            f"an error below {tol:g} cannot be guaranteed when the walker teleports with probability "
+            f"{1 - damping:.3g}: raise that probability, or the tolerance"
         )
     visits /= visits.sum()
     return visits
@@ -49,10 +87,10 @@ def _visits(
     graph: Graph, landing: Floats, damping: float, residual: float, rounds: int, team: Team
 ) -> Floats | None:
     out_links, directed = graph._adjacency, graph.directed
-    strengths = out_links.rows.row_sums(team, False, False)
+    strengths = out_links.rows.row_sums(team, 1, False)
     if graph.weighted and np.any((strengths > _EXTREME) | ((strengths < 1 / _EXTREME) & (strengths > 0))):
         out_links, directed = _with_rows_rescaled(out_links), True
-        strengths = out_links.rows.row_sums(team, False, False)
+        strengths = out_links.rows.row_sums(team, 1, False)
     in_links = out_links.transpose(team) if directed else out_links
     return solve_directed(out_links.rows, in_links.rows, strengths, landing, damping, residual, rounds, team)
 
@@ -71,7 +109,7 @@ def _visits_if_symmetric(
     graph: Graph, landing: Floats, damping: float, residual: float, rounds: int, team: Team
 ) -> Floats | None:
     rows = graph._adjacency.rows
-    strengths = rows.row_sums(team, False, True)
+    strengths = rows.row_sums(team, 1, True)
     total_strength = strengths.sum()
     stranded = 0.0
     if strengths.min() == 0:

@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from moiety.core.arrays import Floats
 from moiety.core.checks import check_number
 from moiety.core.convert import GraphLike, borrow
-from moiety.core.errors import InputError
-from moiety.core.graph import Graph, require_known_direction
-from moiety.core.per_node import PerNode, node_weights
+from moiety.core.graph import require_known_direction
+from moiety.core.per_node import PerNode, node_shares
 from moiety.core.progress import Progress
 from moiety.core.results import Scores
 from moiety.core.threads import start_team
@@ -51,16 +49,6 @@ def pagerank(
     with start_team(n_threads, progress, "PageRank") as team:
         if graph.n_nodes == 0:
             return Scores(graph._names, np.empty(0), "pagerank")
-        flow = stationary_flow(graph, _landing(graph, personalization), damping, tol, team)
+        landing = node_shares(personalization, graph._names, graph.node_data, "personalization", fill=0.0)
+        flow = stationary_flow(graph, landing, damping, tol, team)
     return Scores(graph._names, flow, "pagerank")
-
-
-def _landing(graph: Graph, personalization: PerNode | None) -> Floats:
-    if personalization is None:
-        return np.full(graph.n_nodes, 1 / graph.n_nodes)
-    weights = node_weights(personalization, graph._names, graph.node_data, "personalization")
-    if not weights.any():
-        raise InputError("`personalization=` must give some node a weight above 0")
-    weights /= weights.max()
-    weights /= weights.sum()
-    return weights
