@@ -40,6 +40,12 @@ def arcs(content, **options):
         "1 , 2,\n2 , 3,\n3 , 4,\n",
         "1.0,2\n2.0,3\n3.0,4\n",
         "1\xa0,\xa02\n2,3\n3,4\xa0\n",
+        '"a" "b"\n"1" 1 2\n"2" 2 3\n"3" 3 4\n',
+        " a b\n0 1 2\n1 2 3\n2 3 4\n",
+        "id,node1,node2\n7,1,2\n8,2,3\n9,3,4\n",
+        "Unnamed: 0,who,whom\n0,1,2\n1,2,3\n2,3,4\n",
+        "# u v time\n1 2 5\n2 3 6\n3 4 7\n",
+        "source,target\n1,2\n\ufeffsource,target\n2,3\n3,4\n",
         "1|2\n2|3\n3|4\n",
         '"1","2"\n"2", "3"\n"3","4"\n',
         "# a, comment; here\n% another\n1 2\n # between\n2 3\n3 4\n",
@@ -78,6 +84,8 @@ def test_unweighted_files_as_people_save_them(text):
         "from,to,year,count\n1,2,1999,0.5\n2,3,1999,2\n3,4,1999,3\n",
         "source\ttarget\tlabel\tvalue\n1\t2\t\t0.5\n2\t3\t\t2\n3\t4\t\t3\n",
         "1 2 {'weight': 0.5}\n2 3 {'kind': 'a b', 'weight': 2}\n3 4 {'weight': np.float64(3.0), 'x': 1}\n",
+        "source,target,more,weight\n1,2,{},0.5\n2,3,{b} c,2\n3,4,{},3\n",
+        "1 2 {'a': {'weight': 9}, 'weight': 0.5}\n2 3 {'weight': 2}\n3 4 {'weight': 3}\n",
         "% asym posweighted\n1 2 0.5 1200000000\n2 3 2 1200000001\n3 4 3 1200000002\n",
     ],
 )
@@ -106,6 +114,12 @@ def test_names_are_kept_as_written(delimiter):
     assert graph.names.tolist() == ["hub", *names]
 
 
+def test_names_that_look_like_structure():
+    assert arcs("id,source,target,label\n1,{A},{B},x\n") == {("{A}", "{B}"): 1}
+    assert arcs("221 2 B\tC\n10 5 x\tA\n", name="edges.tsv") == {("221 2 B", "C"): 1, ("10 5 x", "A"): 1}
+    assert arcs("sep=;\na,x;b\n") == {("a,x", "b"): 1}
+
+
 def test_large_integers_stay_apart():
     assert read(f"{2**53} {2**53 + 1}\n-5 {2**63 - 1}\n").names.tolist() == [-5, 2**53, 2**53 + 1, 2**63 - 1]
     assert read(f"1 {2**63}\n").names.tolist() == ["1", str(2**63)]
@@ -124,6 +138,7 @@ def test_large_integers_stay_apart():
         ("3 2\na b\nb c\n", 2, "taken as counts"),
         ("3 2\n1 2\n1 3\n", 3, "taken as an edge"),
         ("1,2\n2,3\nTotal,5\n", 3, "text, as 'Total'"),
+        ("source,target\n#N/A,b\n#x,y\nb,c\n", 1, "skipped: 2"),
         ("4 2\n7 8\n8 9\n", 3, "taken as an edge"),
     ],
 )
@@ -139,6 +154,7 @@ def test_words_that_look_like_a_header_further_down_are_edges():
 
 def test_options_overrule_the_reader():
     assert arcs("who,whom\nx,y\n", header=True) == {("x", "y"): 1}
+    assert len(arcs("x,y\nann,bob\n1,2\n", header=True)) == 2
     assert arcs("from,to\nto,fro\n", header=False) == {("from", "to"): 1, ("to", "fro"): 1}
     assert arcs("a;b,c\n", delimiter=",") == {("a;b", "c"): 1}
     assert arcs("9 1 2 5\n", columns=(2, 1), weight=3) == {(2, 1): 5}
@@ -164,6 +180,8 @@ def test_options_overrule_the_reader():
         ("Source,Target,Type\n1,2,Directed\n2,1,Directed\n", True, False),
         ("Source,Target,Type\n1,2,Undirected\n", False, False),
         ("Source,Target,Type\n1,2,friend\n", False, True),
+        ("# directed=False\n1 2\n", False, False),
+        ("# Undirected: no\n1 2\n", True, False),
         ("% asym unweighted\n1 2\n", True, False),
     ],
 )
@@ -202,6 +220,10 @@ def test_a_node_table():
     np.testing.assert_array_equal(graph.node_data["age"], [1.5, np.nan, 3])
     Path("nodes.txt").write_text("2\n1\nspare\n")
     assert read("1 2\n", nodes="nodes.txt").names.tolist() == ["2", "1", "spare"]
+    Path("people.csv").write_text("person,club\na,x\nb,y\n")
+    assert read("a b\n", nodes="people.csv").node_data["club"].tolist() == ["x", "y"]
+    Path("floats.csv").write_text("id\n2.0\n1.0\n")
+    assert read("1 2\n", nodes="floats.csv").names.tolist() == [2, 1]
     assert read("1 2\n", nodes=4).n_nodes == 4
     with pytest.raises(mo.InputError, match=r"nodes\.csv: .*'c'"):
         read("a c\n", nodes="nodes.csv")
@@ -222,6 +244,11 @@ def test_a_file_without_edges(text):
         ('a,b\nb,"c\nc,d\n', "line 2: a quotation mark"),
         ("1 2 1\n2 3 heavy\n", "line 2: the weight 'heavy' is not a number"),
         ("a b\tc\t\nc\td\t2\nd\te\t3\n", "line 1: .* too few"),
+        ("gi|1 gi|2\ngi|2 gi|3\n", "delimiter="),
+        ("Ann Lee E1 {}\nBo Day E2 {}\n", "names hold blanks"),
+        ("(0, 0) (1, 0) {}\n", "names hold blanks"),
+        ("1 2 1600000000.5\n", "timestamps"),
+        (gzip.compress(b"1 2", mtime=0), "compressed"),
         ("1 2 heavy\n2 3 1\n", "line 1: the weight 'heavy'"),
         ("source,target,weight\n1,2,1\n2,3,\n", "line 3"),
         ("a b 1\nb c -2\n", r"line 2: the edge \('b', 'c'\)"),
@@ -256,6 +283,8 @@ def test_refusals(content, message):
         {"encoding": "hex"},
         {"format": "gexf"},
         {"delimiter": "::"},
+        {"delimiter": 5},
+        {"encoding": None},
         {"decimal": "'"},
     ],
 )

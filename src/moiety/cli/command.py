@@ -26,6 +26,7 @@ _OPTIONS = {
     "model=": "--flow",
     "regularized=True": "--regularized",
 }
+_BAD_PATHS = FileNotFoundError, PermissionError, IsADirectoryError, NotADirectoryError
 _WRITING = {"nodes=": "--write-nodes", "nodes=False": "--drop-isolated"}
 
 
@@ -63,8 +64,7 @@ class Command(click.Command):
             raise
         except OSError as error:
             cause = f"{error.filename}: {error.strerror}" if error.filename and error.strerror else str(error)
-            bad_path = isinstance(error, FileNotFoundError | PermissionError | IsADirectoryError)
-            raise _Failure(cause, 2 if bad_path else 1) from None
+            raise _Failure(cause, 2 if isinstance(error, _BAD_PATHS) else 1) from None
         except KeyboardInterrupt:
             raise _Failure("interrupted", 130) from None
 

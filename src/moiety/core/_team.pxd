@@ -7,7 +7,8 @@ ctypedef int (*Task)(void* context, Py_ssize_t task, int thread) noexcept nogil
 cdef struct Share:
     int64_t next
     int64_t end
-    char padding[112]
+    double busy_seconds
+    char padding[104]
 
 
 cdef class Team:

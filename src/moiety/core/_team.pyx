@@ -2,6 +2,9 @@
 
 Kernels cut their work into tasks whose results do not depend on the thread that runs them. Each thread
 starts on its own stretch of tasks, so repeated loops find their data in its cache, then helps the others.
+
+OpenMP waits for every thread at the end of a loop. If other programs hold the cores, that is a whole time
+slice, and kernels run thousands of short loops. So while threads are losing time, short loops do without.
 """
 
 cimport cython
@@ -13,16 +16,37 @@ from libc.stdlib cimport free, malloc
 from moiety.core._shims cimport atomic_load, atomic_store, fetch_add, openmp_cores, seconds
 
 cdef double POLL_SECONDS = 0.1
+# Time that threads have saved lately excuses a loss, up to this much.
+cdef double MOST_CREDIT = 0.02
+cdef double LEAST_LOSS = 0.001
+cdef double LONGEST_REST = 0.5
+
+# Shared by all teams, since the cores are. A lost update only changes the speed.
+cdef double credit = 0
+cdef double rest_until = 0
 
 cdef enum:
     # Work is counted in steps of about one arc. Below this, waking threads costs more than it saves.
     PARALLEL_WORK = 8192
+    SHORT_WORK = 1 << 22
     CLOCK_WORK = 65536
 
 
 def usable_cores():
     """Return the number of cores in the affinity mask, or 0 in a build without OpenMP."""
     return openmp_cores()
+
+
+cdef bint _is_worth_threads(int64_t work) noexcept nogil:
+    return work >= SHORT_WORK or (work >= PARALLEL_WORK and not 0 < rest_until - seconds() <= LONGEST_REST)
+
+
+cdef void _record_saving(double saved) noexcept nogil:
+    global credit, rest_until
+    credit = min(credit + saved, MOST_CREDIT)
+    if credit < -LEAST_LOSS:
+        rest_until = seconds() + min(-20 * credit, LONGEST_REST)
+        credit = 0
 
 
 @cython.final
@@ -55,7 +79,7 @@ cdef class Team:
     cdef int run(self, Task task, void* context, Py_ssize_t n_tasks, int64_t work) except -1 nogil:
         """Run every task once. `work` estimates their total steps."""
         cdef Py_ssize_t i
-        if self.n_threads == 1 or n_tasks <= 1 or work < PARALLEL_WORK:
+        if self.n_threads == 1 or n_tasks <= 1 or not _is_worth_threads(work):
             for i in range(n_tasks):
                 if task(context, i, 0) < 0:
                     return self._raise()
@@ -64,8 +88,14 @@ cdef class Team:
         for i in range(self.n_threads):
             self.shares[i].next = n_tasks * i // self.n_threads
             self.shares[i].end = n_tasks * (i + 1) // self.n_threads
+            self.shares[i].busy_seconds = 0
+        cdef double saved = seconds()
         with parallel(num_threads=self.n_threads):
             self._work(task, context, threadid())
+        saved -= seconds()
+        for i in range(self.n_threads):
+            saved += self.shares[i].busy_seconds
+        _record_saving(saved)
         return self._raise() if self.stopped else 0
 
     cdef int poll(self, int64_t work) except -1 nogil:
@@ -81,6 +111,7 @@ cdef class Team:
         cdef Share* share
         cdef int64_t i
         cdef int turn
+        cdef double started = seconds()
         for turn in range(self.n_threads):
             share = &self.shares[(thread + turn) % self.n_threads]
             while not atomic_load(&self.stopped):
@@ -92,6 +123,7 @@ cdef class Team:
                 # Only the calling thread can see signals. The clock costs as much as a tiny task.
                 if thread == 0 and (i & 7 == 0 or share.end < 8 * self.n_threads):
                     self._check()
+        self.shares[thread].busy_seconds = seconds() - started
 
     cdef void _check(self) noexcept nogil:
         if fabs(seconds() - self.last_poll) < POLL_SECONDS:

@@ -41,7 +41,7 @@ def as_int64(ids: Array) -> Offsets | None:
     kind = ids.dtype.kind
     if kind == "f":
         exact = 2.0 ** (np.finfo(ids.dtype).nmant + 1)
-        fits = bool(np.all((np.abs(ids) <= exact) & (ids == np.floor(ids))))
+        fits = bool(np.all((np.abs(ids) < exact) & (ids == np.floor(ids))))
     else:
         fits = kind == "i" or (kind == "u" and ids.max(initial=0) < 2**63)
     return ids.astype(np.int64, copy=False) if fits else None

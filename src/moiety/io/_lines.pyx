@@ -94,6 +94,16 @@ cdef const unsigned char* _past_quotes(Scanner* scanner, const unsigned char* st
     return NULL
 
 
+cdef const unsigned char* _past_dictionary(const Scanner* scanner, const unsigned char* start) noexcept nogil:
+    """NetworkX ends a line with a dictionary, unquoted. Return its end, or `start` if this is not one."""
+    cdef const unsigned char* at = start
+    cdef const unsigned char* last = start
+    while not _is_break(at[0]):
+        last = last if _is_padding(scanner, at[0]) else at
+        at += 1
+    return at if start[1] == c"'" and last[0] == c"}" else start
+
+
 cdef inline End _next_field(Scanner* scanner, Field* field, Py_ssize_t column) noexcept nogil:
     cdef const unsigned char* start = _skip_padding(scanner, scanner.at)
     cdef const unsigned char* at = start
@@ -103,10 +113,8 @@ cdef inline End _next_field(Scanner* scanner, Field* field, Py_ssize_t column) n
         if at == NULL:
             return CUT_SHORT
     field.start, field.quoted = start, at != start
-    if start[0] == c"{" and column == 2:
-        # NetworkX writes a dictionary here, with blanks and commas inside.
-        while not _is_break(at[0]):
-            at += 1
+    if start[0] == c"{" and column >= 2:
+        at = _past_dictionary(scanner, start)
     while not scanner.stops[at[0]]:
         at += 1
     last = at
@@ -148,8 +156,7 @@ def first_rows(bytes text, unsigned char delimiter, Py_ssize_t most_rows):
     while scanner.at < scanner.end and n_rows < most_rows:
         line, offset, fields, end = scanner.line, scanner.at - first, [], MORE_FIELDS
         if _skip_comment(&scanner):
-            if n_rows == 0:
-                rows.append((line, offset, text[offset:scanner.at - first].decode().strip()))
+            rows.append((line, offset, text[offset:scanner.at - first].decode().strip()))
             continue
         while end == MORE_FIELDS:
             end = _next_field(&scanner, &field, len(fields))
@@ -187,6 +194,8 @@ def tidy(bytes text, unsigned char delimiter, int64_t line, Py_ssize_t n_kept, P
     _open(&scanner, text, delimiter, line)
     with nogil:
         while scanner.at < scanner.end:
+            if scanner.at[0] == 0xEF and scanner.at[1] == 0xBB and scanner.at[2] == 0xBF:
+                scanner.at += 3  # the byte-order mark of a file that was appended
             row, row_out, line = scanner.at, out, scanner.line
             if _skip_comment(&scanner):
                 n_dropped += 1

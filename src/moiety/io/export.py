@@ -92,7 +92,7 @@ def _need_quotes(texts: list[str], delimiter: str) -> bool:
     """Return whether the reader would take any text for structure: fields, padding, a comment or a header."""
     joined = "\0".join(["", *texts, ""])
     marks = [*'"\r\n\t,;|', delimiter, "\0\0", "\0source\0", "\0id\0", " \0", "\xa0\0"]
-    return any(mark in joined for mark in (*marks, *(f"\0{first}" for first in " \xa0#%{\ufeff")))
+    return any(mark in joined for mark in (*marks, *(f"\0{first}" for first in " \xa0#%*{\ufeff")))
 
 
 def write_text(file: Any, rows: Rows, delimiter: str) -> None:

@@ -21,6 +21,7 @@ from moiety.io.arrow import release_memory
 from moiety.io.edge_list import EdgeList, build_graph, read_edges, use_nodes
 from moiety.io.export import Rows
 from moiety.io.formats import find_format
+from moiety.io.headings import is_number
 from moiety.io.node_table import read_nodes
 from moiety.io.streams import Place, name_of, open_input, open_output, suffixes
 from moiety.io.table import Column, Options
@@ -139,10 +140,15 @@ def _add_nodes(edges: EdgeList, nodes: Any, encoding: str) -> None:
     if not isinstance(nodes, str | os.PathLike):
         use_nodes(edges, Names.from_argument(nodes, "nodes"), {})
         return
-    options = Options(encoding, suffix=suffixes(nodes)[0], of_nodes=True)
+
+    def is_node(name: str) -> bool:
+        return name in edges.names.values.tolist() if edges.names.values.dtype == object else is_number(name)
+
+    options = Options(encoding, suffix=suffixes(nodes)[0], is_node=is_node)
     with _naming(nodes), open_input(nodes) as (file, _):
         table = find_format(nodes, None, writing=False).open(file, options)
         use_nodes(edges, *read_nodes(table))
+    edges.notes += [f"in the node table, {note}" for note in table.notes]
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 _ENDS = [
     ("source", "target"),
@@ -16,6 +17,9 @@ _ENDS = [
     ("sender", "recipient"),
 ]
 _WEIGHTS = ["weight", "weights", "edgeweight", "value", "count", "strength", "citations", "frequency", "w"]
+_LETTER_PAIRS = ("uv", "ij", "ab")
+_OTHER_ATTRIBUTES = ["time", "timestamp", "year", "date", "id"]
+_ROW_NUMBERS = ("", "index", "unnamed0", "edgeid")
 _IDS = ["id", "nodeid", "node", "name", "label"]
 
 _INTEGER = re.compile(r"[+-]?[0-9]+")
@@ -48,6 +52,26 @@ def find_ends(header: Sequence[str]) -> tuple[int, int] | None:
             if source in names and target in names:
                 return names.index(source), names.index(target)
     return None
+
+
+def find_pair(header: Sequence[str]) -> tuple[int, int] | None:
+    """Return two adjacent columns that are named as a pair, such as u and v, or gene1 and gene2."""
+    for column, (first, second) in enumerate(pairwise(header)):
+        if shared_stem(first, second) or key_of(first) + key_of(second) in _LETTER_PAIRS:
+            return column, column + 1
+    return None
+
+
+def may_hold_nodes(heading: str) -> bool:
+    return key_of(heading) not in (*_ROW_NUMBERS, *_WEIGHTS)
+
+
+def names_attributes(header: Sequence[str]) -> bool:
+    return find_named(header[2:], [*_WEIGHTS, *_OTHER_ATTRIBUTES]) is not None
+
+
+def is_dictionary(text: str) -> bool:
+    return text == "{}" or (text.startswith("{'") and text.endswith("}"))
 
 
 def find_weight(header: Sequence[str]) -> int | None:

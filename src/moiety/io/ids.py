@@ -75,7 +75,7 @@ def number_columns(parts: list[tuple[Ids, Ids]], table: Table, team: Team) -> tu
             ends[n_edges : n_edges + len(sources), 1] = targets
         return number_ends(ends, None, team)
     ends, names = _number_texts(parts, team)
-    if table.delimiter and (integers := _integers_with_points(ends, names)) is not None:
+    if table.delimiter and (integers := integers_with_points(ends, names)) is not None:
         table.notes.append("ids such as 12.0 were taken as integers")
         return number_ends(integers[ends], None, team)
     if table.delimiter and 2 * sum(map(is_integer, names[:100])) > len(names[:100]):
@@ -84,7 +84,7 @@ def number_columns(parts: list[tuple[Ids, Ids]], table: Table, team: Team) -> tu
     return ends, Names.of(object_array(unguard_formulas(names, table)))
 
 
-def _integers_with_points(ends: Array, names: list[str]) -> Array | None:
+def integers_with_points(ends: Array, names: list[str]) -> Array | None:
     """Return the names as integers if whole columns were saved as floats, as pandas does to some."""
     if not all(_PLAIN_INTEGER.fullmatch(name.removesuffix(".0")) for name in names):
         return None

@@ -10,7 +10,7 @@ from moiety.core.errors import InputError
 from moiety.core.names import Names
 from moiety.io.arrow import as_integers
 from moiety.io.headings import find_id, is_integer, is_number
-from moiety.io.ids import as_text, read_ids, unguard_formulas
+from moiety.io.ids import as_text, integers_with_points, read_ids, unguard_formulas
 from moiety.io.table import Table
 
 
@@ -24,9 +24,9 @@ def read_nodes(table: Table) -> tuple[Names, dict[str, Array]]:
     if all(isinstance(ids, np.ndarray) for ids in parts):
         ids = np.concatenate([np.empty(0, np.int64), *parts])
     else:
-        ids = object_array(
-            unguard_formulas([name for ids in parts for name in as_text(ids).to_pylist()], table)
-        )
+        texts = [name for ids in parts for name in as_text(ids).to_pylist()]
+        integers = table.delimiter and integers_with_points(np.arange(len(texts))[:, None], texts)
+        ids = integers if isinstance(integers, np.ndarray) else object_array(unguard_formulas(texts, table))
     names = Names.from_argument(ids, "nodes")
     node_data = {}
     for column in range(table.width):

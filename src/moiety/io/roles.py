@@ -5,13 +5,24 @@ from dataclasses import dataclass
 from numbers import Integral
 
 from moiety.core.errors import InputError
-from moiety.io.headings import find_ends, find_named, find_weight, is_number, key_of, names_citations
+from moiety.io.headings import (
+    find_ends,
+    find_named,
+    find_pair,
+    find_weight,
+    is_dictionary,
+    is_number,
+    key_of,
+    may_hold_nodes,
+    names_citations,
+)
 from moiety.io.table import Column, Options, Table
 
 EDGE_TYPES = {"directed": True, "undirected": False, "mutual": False}
 _KONECT = re.compile(r"%\s*(sym|asym|bip)\b")
 _OWN_DIRECTION = re.compile(r"#\s*direction: (directed|undirected)$")
-_SNAP_DIRECTION = re.compile(r"#\s*(directed|undirected)\b", re.IGNORECASE)
+_SNAP_DIRECTION = re.compile(r"#\s*(directed|undirected)\b(?!\s*[:=?])", re.IGNORECASE)
+_DIRECTION_FLAG = re.compile(r"#\s*(un)?directed\s*[:=?]\s*(?:(true|yes|1)|false|no|0)\b", re.IGNORECASE)
 
 
 @dataclass
@@ -64,14 +75,15 @@ def _end_columns(table: Table, options: Options) -> tuple[int, int]:
             raise InputError(f"`columns=` names the same column twice: {options.columns!r}")
         return source, target
     if table.header is None:
+        if any(len(row) > 3 and is_dictionary(row[-1]) for row in table.sample):
+            raise InputError("the names hold blanks but have no quotes: save the file with another delimiter")
         return 0, 1
     if table.width < 2:
         raise InputError(f"an edge list needs two columns, but there is only {table.header}")
     ends = find_ends(table.header)
     if ends is None:
-        # pandas and R put an unnamed column of row numbers first.
-        first = int(table.width > 2 and table.header[0] == "")
-        ends = first, first + 1
+        columns = [column for column, heading in enumerate(table.header) if may_hold_nodes(heading)]
+        ends = find_pair(table.header) or ((columns[0], columns[1]) if len(columns) > 1 else (0, 1))
         if table.width > 2:
             names = " and ".join(map(table.title, ends))
             table.notes.append(f"the edges' ends were taken from {names}; `columns=` picks others")
@@ -83,13 +95,15 @@ def _assign_weight(roles: Roles, table: Table, options: Options) -> None:
     third = max(ends) + 1 if abs(roles.source - roles.target) == 1 else table.width
     values = table.sampled(third)
     heading = table.header[third] if table.header and third < len(table.header) else ""
-    if values and values[0].startswith("{") and table.delimiter and (heading == "" or asked is None):
+    named = find_weight(table.header or [])
+    has_dictionaries = bool(table.delimiter and values and is_dictionary(values[0]))
+    if has_dictionaries and (heading == "" or asked is None) and (named is None or asked is not None):
         roles.weight, roles.attribute = third, asked if isinstance(asked, str) else "weight"
     elif asked is not None and asked is not True:
         roles.weight = _resolve(table, asked, "weight")
         if roles.weight in ends:
             raise InputError(f"`weight=` names the column {table.title(roles.weight)}, which holds nodes")
-    elif (named := find_weight(table.header or [])) is not None and named not in ends:
+    elif named is not None and named not in ends:
         roles.weight = named
     elif any(map(is_number, values)) and (heading == "" or heading.isdecimal()):
         roles.weight, roles.weight_is_guessed = third, asked is None
@@ -120,5 +134,7 @@ def _assign_direction(roles: Roles, table: Table) -> None:
             roles.weight_is_guessed = False
         elif match := _OWN_DIRECTION.match(comment):
             roles.directed = match[1] == "directed"
+        elif match := _DIRECTION_FLAG.match(comment):
+            roles.directed = bool(match[1]) != bool(match[2])
         elif (match := _SNAP_DIRECTION.match(comment)) and roles.directed is None:
             roles.directed = roles.snap_directed = match[1].lower() == "directed"

@@ -16,6 +16,7 @@ Place: TypeAlias = str | os.PathLike[str] | BinaryIO
 
 _ARROW_CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
 _COMPRESSED = (*_ARROW_CODECS, ".xz", ".zip")
+_ARCHIVE_MARKS = (b"\x1f\x8b", b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"PK\x03\x04")
 _BLOCK_BYTES = 1 << 20
 
 
@@ -81,7 +82,7 @@ def utf8_blocks(file: Any, encoding: str) -> Iterator[bytes]:
     try:
         decoder = codecs.getincrementaldecoder(encoding)()
         "text".encode(encoding)
-    except LookupError:
+    except (LookupError, TypeError):
         raise InputError(f"`encoding=` must name a text encoding, not {encoding!r}") from None
     more = True
     while more:
@@ -90,6 +91,8 @@ def utf8_blocks(file: Any, encoding: str) -> Iterator[bytes]:
         try:
             yield decoder.decode(block, final=not more).encode()
         except UnicodeError as error:
+            if block.startswith(_ARCHIVE_MARKS):
+                raise InputError("the data is compressed: unpack it, or give the file its suffix") from None
             seen = ""
             if isinstance(error, UnicodeDecodeError):
                 seen = f" near {error.object[max(error.start - 12, 0) : error.end + 12]!r}"

@@ -19,7 +19,12 @@ class Options:
     columns: Sequence[Column] | None = None
     weight: Column | bool | None = None
     suffix: str = ""
-    of_nodes: bool = False
+    is_node: Callable[[str], bool] | None = None
+    """Given for a node table: whether this could be the name of a node in the edges."""
+
+    @property
+    def of_nodes(self) -> bool:
+        return self.is_node is not None
 
 
 class Batch(NamedTuple):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -13,12 +14,15 @@ from moiety.core.arrays import Array
 from moiety.core.errors import InputError
 from moiety.io._lines import tidy
 from moiety.io.arrow import MEMORY
-from moiety.io.layout import Layout, find_layout
+from moiety.io.delimiters import choose_delimiter
+from moiety.io.header import settle_header
+from moiety.io.layout import Layout
 from moiety.io.streams import utf8_blocks
 from moiety.io.table import Batch, Loader, Options, Table
 
 _LONGEST_ROW = 1 << 24
 _DATA_LINE = re.compile(rb"(?:^|[\r\n])[ \t]*[^\s#%]")
+_EXCEL_HINT = re.compile(rb"sep=([,;|\t])[,;|\t]*[\r\n]")
 _COUNT = re.compile(r"0|[1-9][0-9]{0,17}")
 # Read as an edge list, these would give a wrong graph rather than an error.
 _OTHER_FORMATS = re.compile(
@@ -43,7 +47,11 @@ def open_text(file: Any, options: Options) -> Table:
         )
     if other := _OTHER_FORMATS.match(head[:4096]):
         raise InputError(f"this is not an edge list: its format is {str(other.lastgroup).replace('_', ' ')}")
-    layout = find_layout(head, options)
+    if hint := _EXCEL_HINT.match(head):
+        head = b"#" + head
+        options = replace(options, delimiter=options.delimiter or hint[1].decode())
+    layout = choose_delimiter(head, options)
+    settle_header(layout, options)
     body = _Body(head, blocks, layout, options)
     return Table(
         layout.width,
@@ -87,15 +95,18 @@ class _Body:
 
     def loaders(self, columns: Sequence[int], numeric: int | None) -> Iterator[Loader]:
         rows = self._layout.rows
-        if not rows:
-            return
         load = partial(self._load, columns, numeric)
         if self.counts:
-            first, rows = self._head[rows[0].offset : rows[1].offset], rows[1:]
-            yield lambda: load(*next(self._tidied([first], self._layout.rows[0].line, columns)))
-        for text, lines in self._tidied(
-            chain([self._head[rows[0].offset :]], self._blocks), rows[0].line, columns
-        ):
+            first, start = self._head[rows[0].offset : rows[1].offset], rows[1]
+            yield lambda: load(*next(self._tidied([first], rows[0].line, columns)))
+            line, offset = start.line, start.offset
+        elif self._layout.below_header:
+            line, offset = self._layout.below_header
+        elif rows:
+            line, offset = rows[0].line, rows[0].offset
+        else:
+            return
+        for text, lines in self._tidied(chain([self._head[offset:]], self._blocks), line, columns):
             yield partial(load, text, lines)
 
     def _tidied(

@@ -12,7 +12,7 @@ from moiety.core.errors import InputError
 from moiety.io.arrow import to_numpy
 from moiety.io.table import Batch
 
-# Ranges of whole numbers that are more likely dates than strengths.
+# Ranges of numbers that are more likely dates than strengths.
 _DATES = {
     "years": (1800, 2100),
     "dates": (18000101, 21001231),
@@ -44,7 +44,8 @@ def read_weights(batch: Batch, column: int, attribute: str | None, decimal: str 
     if pa.types.is_string(array.type):
         return _from_dictionaries(batch, array, attribute) if attribute else _from_text(batch, array, decimal)
     if array.type != pa.float64():
-        if pa.types.is_temporal(array.type) or pa.types.is_nested(array.type):
+        kinds = pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean
+        if not any(is_kind(array.type) for is_kind in kinds):
             raise InputError(f"the weights must be numbers, not {array.type}")
         array = array.cast(pa.float64(), safe=False)
     values = to_numpy(array, np.float64)
@@ -71,9 +72,10 @@ def join_weights(parts: list[Weights], delimiter: str | None, guessed: bool) -> 
     if foreign and not any(part.proves_decimal for part in parts):
         raise InputError(f"{foreign}, which may or may not be in thousands: {advice}")
     values = np.concatenate([part.values for part in parts])
-    if guessed and np.array_equal(values, np.floor(values)):
+    if guessed:
+        whole = np.array_equal(values, np.floor(values))
         for kind, (low, high) in _DATES.items():
-            if values.min() >= low and values.max() <= high:
+            if values.min() >= low and values.max() <= high and (whole or "timestamps" in kind):
                 raise InputError(
                     f"the unnamed third column looks like {kind} ({values[0]:.0f}): "
                     "say `weight=False` to ignore it, or `weight=2` to use it"
@@ -113,7 +115,8 @@ def _from_dictionaries(batch: Batch, texts: Any, attribute: str) -> Weights:
     if len(malformed):
         row = malformed[0].as_py()
         raise InputError(f"{batch.where(row)}: {texts[row].as_py()!r} is not a dictionary of attributes")
-    pattern = rf"""[{{,]\s*['"]{re.escape(attribute)}['"]\s*:\s*(?:np\.\w+\()?(?P<value>[^,)}}]*)"""
+    before = r"^\{(?:[^{}]|\{[^{}]*\})*?"  # passes over nested dictionaries
+    pattern = before + rf"""['"]{re.escape(attribute)}['"]\s*:\s*(?:np\.\w+\()?(?P<value>[^,)}}]*)"""
     found = pc.struct_field(pc.extract_regex(texts, pattern), [0])
     # As in NetworkX, an edge without the attribute weighs 1.
     values = np.ones(len(texts))
