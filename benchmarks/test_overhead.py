@@ -14,6 +14,8 @@ CALLS = {
     "as_graph": lambda: mo.as_graph(MATRIX).n_nodes,
     "barabasi_albert": lambda: mo.barabasi_albert(34, 2, seed=1).n_nodes,
     "components": lambda: len(mo.components(KARATE)),
+    "flow": lambda: len(mo.flow(KARATE)),
+    "infomap": lambda: len(mo.infomap(KARATE)),
     "leiden": lambda: len(mo.leiden(KARATE)),
     "leiden_on_matrix": lambda: len(mo.leiden(MATRIX)),
     "louvain": lambda: len(mo.louvain(KARATE)),

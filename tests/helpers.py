@@ -23,6 +23,7 @@ def graph_of(text, **options):
     )
 
 
+FLOW_EXAMPLE = graph_of("1>2:2 2>1 2>3 3>1:3 3>3 3>4 4>5:2 4>6 5>2 5>4 5>6:2")
 DEGENERATE = {
     "no nodes": mo.Graph.from_edges([]),
     "one node": mo.Graph.from_edges([], nodes=1),
@@ -90,6 +91,15 @@ def edge_set(graph):
         zip(map(tuple, graph.names[graph.edges()].tolist()), graph.edge_weights().tolist(), strict=True)
     )
     return edges if graph.directed else edges | {(v, u): w for (u, v), w in edges.items()}
+
+
+def hierarchy_of(graph, paths):
+    """Build a hierarchy from each node's path of modules."""
+    levels = []
+    for depth in range(1, max(map(len, paths)) + 1):
+        modules = [path[:depth] for path in paths]
+        levels.append(np.array([modules.index(m) if len(m) == depth else -1 for m in modules], np.int32))
+    return mo.Hierarchy.of_levels(graph._names, levels, np.ones(graph.n_nodes), None, None)
 
 
 def shared_file(name):

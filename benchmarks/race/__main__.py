@@ -15,15 +15,30 @@ from benchmarks.race.scripts import SCRIPTS
 from benchmarks.race.worker import PAGERANK_ERROR
 
 # Inputs marked with > keep their direction. The peers' Leiden and Louvain take undirected graphs only.
+MAPPED = [">cit-HepTh", ">wikispeedia-2", "lfr100k", ">web-NotreDame", "com-dblp", "lfr1m"]
+DIRECTED = (
+    "air2015",
+    "cora",
+    "eigenfactor",
+    "email-Eu",
+    "journals_social",
+    "polblogs",
+    "tube_od",
+    "us_f",
+    "wiki",
+)
 INPUTS = {
-    "communities": ["karate", "email-Enron", "com-dblp", "web-NotreDame", "ba1m", "lfr1m"],
+    "communities": ["karate", "com-dblp", "web-NotreDame", "ba1m", "lfr1m"],
     "pagerank": ["karate", ">cit-HepTh", ">web-NotreDame", "com-dblp", "ba1m"],
+    "two-level": MAPPED,
+    "multilevel": MAPPED,
     "build": ["ba1m"],
     "generate": ["ba1m"],
     "components": [">web-NotreDame", "ba1m"],
     "command": ["com-dblp", "ba1m"],
     "import": ["ba1m"],
     "quality": [],
+    "codelength": [],
 }
 NAMES = {
     **{job: list(contestants) for job, contestants in CONTESTANTS.items()},
@@ -35,8 +50,15 @@ NAMES = {
         "NetworKit: import networkit",
     ],
 }
-QUALITY_HEADINGS = {"communities": "Q", "command": "Q", "pagerank": "L1 error", "components": "components"}
-SLOW_SECONDS = 12  # a contestant this slow runs only once
+QUALITY_HEADINGS = {
+    "two-level": "bits",
+    "multilevel": "bits",
+    "communities": "Q",
+    "command": "Q",
+    "pagerank": "L1 error",
+    "components": "components",
+}
+SLOW_SECONDS = 3  # a contestant this slow runs only once
 
 
 class Figures(NamedTuple):
@@ -73,7 +95,7 @@ def run_once(settings: argparse.Namespace, job: str, name: str, graph: str) -> F
 
 def run_heat(settings: argparse.Namespace, job: str, graph: str, rounds: int) -> dict[str, Figures | str]:
     """Take turns, so that a slow spell of the machine falls on everyone, and keep each one's median."""
-    runs: dict[str, list[Figures]] = {name: [] for name in NAMES[job]}
+    runs: dict[str, list[Figures]] = {name: [] for name in NAMES[job] if name not in settings.skip}
     failures = {}
     for _ in range(rounds):
         for name, done in runs.items():
@@ -123,7 +145,9 @@ def print_quality(settings: argparse.Namespace) -> None:
     print("\n### quality: mean Q of Leiden over 5 seeds\n")
     print("| network | moiety | igraph | difference | igraph's time over ours |\n|---|--:|--:|--:|--:|")
     for path in sorted(settings.inputs.glob("*.npz"), key=lambda path: path.stat().st_size):
-        if path.stem in ("ba1m", "lfr1m") or (settings.only and path.stem not in settings.only):
+        if path.stem in ("ba1m", "lfr1m", "lfr100k", "wikispeedia-2") or (
+            settings.only and path.stem not in settings.only
+        ):
             continue
         ours, theirs = run_heat(settings, "quality", path.stem, rounds=1).values()
         if isinstance(ours, str) or isinstance(theirs, str):
@@ -136,10 +160,31 @@ def print_quality(settings: argparse.Namespace) -> None:
         )
 
 
+def print_codelengths(settings: argparse.Namespace) -> None:
+    """Compare one trial each, on the networks that are too small for a heat of their own."""
+    print("\n### codelength: ours against Infomap's\n\n| network | two-level | multilevel |\n|---|--:|--:|")
+    os.environ["RACE_SECONDS"] = "1e-9"
+    for path in sorted(settings.inputs.glob("*.npz"), key=lambda path: path.stat().st_size):
+        if (
+            path.stat().st_size > 8e6
+            or f">{path.stem}" in MAPPED
+            or path.stem not in (settings.only or [path.stem])
+        ):
+            continue
+        graph, cells = ">" * path.stem.startswith(DIRECTED) + path.stem, []
+        for job in ("two-level", "multilevel"):
+            ours, theirs = (run_once(settings, job, name, graph) for name in ("moiety", "Infomap"))
+            failed = isinstance(ours, str) or isinstance(theirs, str)
+            cells.append(f"{ours} {theirs}" if failed else f"{ours.quality / theirs.quality - 1:+.2%}")
+        print(f"| {path.stem} | {' | '.join(cells)} |", flush=True)
+    del os.environ["RACE_SECONDS"]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.race", description=__doc__)
     parser.add_argument("jobs", nargs="*", default=list(INPUTS), help=f"any of: {', '.join(INPUTS)}")
     parser.add_argument("--only", nargs="+", metavar="INPUT", help="race on these inputs alone")
+    parser.add_argument("--skip", nargs="+", default=[], metavar="NAME", help="leave these contestants out")
     parser.add_argument("--peers", default=".venv-peers/bin/python", help="the peers' Python")
     parser.add_argument("--data", type=Path, default="../shared/data/graphs", help="the real networks")
     parser.add_argument("--inputs", type=Path, default="build/race", help="where converted inputs are kept")
@@ -162,6 +207,8 @@ def main() -> None:
                 print_heat(job, graph, run_heat(settings, job, graph, settings.rounds))
         if job == "quality":
             print_quality(settings)
+        if job == "codelength":
+            print_codelengths(settings)
 
 
 if __name__ == "__main__":

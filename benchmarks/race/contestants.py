@@ -15,6 +15,7 @@ class Input(NamedTuple):
     ends: Any
     weights: Any
     directed: bool
+    physical: Any = None
 
 
 class Entry(NamedTuple):
@@ -154,6 +155,28 @@ def scipy_pagerank(data: Input, krylov: bool) -> Entry:
     return Entry(run)
 
 
+def moiety_map(data: Input, two_level: bool, n_threads: int | None = None) -> Entry:
+    import moiety as mo
+
+    graph = moiety_graph(data)
+    graph = graph if data.physical is None else graph.with_physical(data.physical)
+    return Entry(
+        lambda seed: mo.infomap(graph, two_level=two_level, n_threads=n_threads), lambda h: h.codelength
+    )
+
+
+def infomap_map(data: Input, two_level: bool, parallel_moves: bool = False) -> Entry:
+    from infomap import Infomap
+
+    engine = Infomap(
+        silent=True, directed=data.directed, two_level=two_level, inner_parallelization=parallel_moves
+    )
+    for state, node in enumerate([] if data.physical is None else data.physical.tolist()):
+        engine.add_state_node(state, node)
+    engine.add_links(data.ends if data.weights is None else np.column_stack((data.ends, data.weights)))
+    return Entry(lambda seed: engine.run(), lambda done: engine.codelength)
+
+
 def building(data: Input, build: Callable[[Input], Any], count: Callable[[Any], int]) -> Entry:
     shuffled = data._replace(ends=np.random.default_rng(0).permutation(data.ends))
     return Entry(lambda seed: build(shuffled), count)
@@ -234,6 +257,15 @@ CONTESTANTS: dict[str, dict[str, Callable[[Input], Entry]]] = {
         "scikit-network": sknetwork_pagerank,
         "SciPy power iteration": partial(scipy_pagerank, krylov=False),
         "SciPy Krylov": partial(scipy_pagerank, krylov=True),
+    },
+    **{
+        job: {
+            "moiety": partial(moiety_map, two_level=two_level),
+            "moiety, 1 thread": partial(moiety_map, two_level=two_level, n_threads=1),
+            "Infomap": partial(infomap_map, two_level=two_level),
+            "Infomap, parallel moves": partial(infomap_map, two_level=two_level, parallel_moves=True),
+        }
+        for job, two_level in (("two-level", True), ("multilevel", False))
     },
     "build": {
         "moiety": partial(building, build=moiety_graph, count=lambda graph: graph.n_edges),

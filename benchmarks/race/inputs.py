@@ -121,18 +121,18 @@ def barabasi_albert() -> Edges:
     return from_networkit(networkit.generators.BarabasiAlbertGenerator(5, MILLION).generate())
 
 
-def lfr() -> Edges:
-    generator = networkit.generators.LFRGenerator(MILLION)
+def lfr(n_nodes: int) -> Edges:
+    generator = networkit.generators.LFRGenerator(n_nodes)
     generator.generatePowerlawDegreeSequence(15, 100, -2)
     generator.generatePowerlawCommunitySizeSequence(20, 1000, -1)
     generator.setMu(0.3)
     return from_networkit(generator.generate())
 
 
-def save(path: Path, edges: Edges) -> None:
+def save(path: Path, edges: Edges, **more: Any) -> None:
     """Store the distinct arcs, and the distinct edges that they make without direction."""
     ends, n = np.asarray(edges.ends, np.int64), edges.n_nodes
-    arrays = {"n_nodes": n}
+    arrays = {"n_nodes": n, **more}
     for kind, pairs in (("arcs", ends), ("edges", np.sort(ends, axis=1))):
         keys, places = np.unique(pairs[:, 0] * n + pairs[:, 1], return_inverse=True)
         arrays[kind] = np.column_stack(np.divmod(keys, n))
@@ -141,12 +141,27 @@ def save(path: Path, edges: Edges) -> None:
     np.savez(path, **arrays)
 
 
+def save_second_order(path: Path, content: bytes) -> None:
+    """Store the network of (previous, current) states, with each one's physical node."""
+    paths = fields(content.decode("latin-1"), ",")
+    triples = [step for nodes in paths for step in zip(nodes, nodes[1:], nodes[2:], strict=False)]
+    names, steps = np.unique(triples, return_inverse=True)
+    steps, n = steps.reshape(-1, 3), len(names)
+    states, ends = np.unique(steps[:, :2] * n + steps[:, 1:], return_inverse=True)
+    save(path, Edges(len(states), ends.reshape(-1, 2), np.ones(len(steps))), physical=states % n)
+
+
 def main(data: Path, out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
     peers = Path(__file__).with_name("requirements.txt").read_text().split()
     print(", ".join(f"{peer} {version(peer)}" for peer in peers))
     networkit.setNumberOfThreads(1)
-    for name, generate in (("ba1m", barabasi_albert), ("lfr1m", lfr)):
+    generated = {
+        "ba1m": barabasi_albert,
+        "lfr1m": partial(lfr, MILLION),
+        "lfr100k": partial(lfr, MILLION // 10),
+    }
+    for name, generate in generated.items():
         if not (out / f"{name}.npz").exists():
             print(f"generating {name}", file=sys.stderr)
             networkit.setSeed(1, False)
@@ -160,6 +175,10 @@ def main(data: Path, out: Path) -> None:
             print(f"converting {path.name}", file=sys.stderr)
             content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
             save(target, reader(content.decode("latin-1")))
+    if (data / "wikispeedia.ngram.gz").exists() and not (out / "wikispeedia-2.npz").exists():
+        save_second_order(
+            out / "wikispeedia-2.npz", gzip.decompress((data / "wikispeedia.ngram.gz").read_bytes())
+        )
 
 
 if __name__ == "__main__":

@@ -11,7 +11,13 @@ from benchmarks.race.contestants import DAMPING, Input
 def load(path: Path, directed: bool) -> Input:
     kind = "arcs" if directed else "edges"
     with np.load(path) as arrays:
-        return Input(int(arrays["n_nodes"]), arrays[kind], arrays.get(f"{kind}_weights"), directed)
+        return Input(
+            int(arrays["n_nodes"]),
+            arrays[kind],
+            arrays.get(f"{kind}_weights"),
+            directed,
+            arrays.get("physical"),
+        )
 
 
 def modularity(data: Input, labels: Any) -> float:

@@ -15,7 +15,7 @@ from typing import Any
 
 PAGERANK_ERROR = 1e-10
 TOLERANCES = (1e-9, 3e-10, 1e-10, 3e-11, 1e-11, 3e-12, 1e-12, 1e-13)
-REPEAT_SECONDS = 1.5
+REPEAT_SECONDS = float(os.environ.get("RACE_SECONDS", "1"))
 QUALITY_SEEDS = 5
 
 
@@ -40,10 +40,10 @@ def race_call(job: str, name: str, path: Path, directed: bool) -> dict[str, Any]
     times, answers, peak = [], [], 0.0
     while sum(times) < REPEAT_SECONDS or (job == "quality" and len(times) < QUALITY_SEEDS):
         started = time.perf_counter()
-        found = entry.run(tolerance or len(times) % QUALITY_SEEDS)
+        found = entry.run(tolerance or (len(times) % QUALITY_SEEDS if job == "quality" else 0))
         times.append(time.perf_counter() - started)
         peak = peak or peak_megabytes()
-        if len(answers) < (QUALITY_SEEDS if job in ("quality", "communities") else 1):
+        if len(answers) < (QUALITY_SEEDS if job == "quality" else 1):
             answers.append(entry.answer(found))
         del found
         if job == "quality" and len(times) >= QUALITY_SEEDS and sum(times) > REPEAT_SECONDS / 10:

@@ -140,6 +140,28 @@ class Alef(_Case):
         return mo.alef(self.directed)
 
 
+class TwoLevelMap(_Case):
+    def run(self, m: int) -> object:
+        return mo.infomap(self.graph, two_level=True)
+
+
+class MultilevelMap(_Case):
+    repeat = 1
+
+    def run(self, m: int) -> object:
+        return mo.infomap(self.graph)
+
+
+class Citations(_Case):
+    """Generating, ALEF, the hierarchy, and every paper's recommendations."""
+
+    needs, repeat = (), 1
+
+    def run(self, m: int) -> object:
+        graph = mo.citation_network(N_NODES, m, seed=1)
+        return mo.alef(graph), mo.recommend(graph)
+
+
 class Modularity(_Case):
     needs = ("graph", "partitions")
 

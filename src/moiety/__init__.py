@@ -8,50 +8,74 @@ __version__ = "0.1.0"
 # A name is imported on first use, so that a program pays only for what it calls.
 _NAMES_BY_MODULE = {
     "core.convert": ["as_graph"],
+    "core.cover": ["Cover"],
     "core.errors": ["ConvergenceError", "InputError"],
+    "core.flow": ["Flow"],
     "core.graph": ["Graph"],
+    "core.hierarchy": ["Hierarchy"],
+    "core.memory": ["memory_network"],
+    "core.multilayer": ["multilayer_network"],
+    "core.paths": ["Paths"],
     "core.report": ["Report"],
     "core.results": ["Partition", "Scores"],
     "core.threads": ["thread_count"],
     "io.files": ["read", "write"],
+    "io.path_files": ["read_paths"],
+    "io.result_files": ["read_result"],
+    "generators.citations": ["citation_network"],
     "generators.preferential": ["barabasi_albert"],
     "generators.zachary": ["karate"],
     "structure.connectivity": ["components"],
     "ranking.citations": ["JournalScores", "alef", "citerank", "eigenfactor"],
-    "ranking.flows": ["Flow", "flow"],
+    "ranking.flows": ["flow"],
     "ranking.walks": ["pagerank"],
     "quality.agreement": ["Comparison", "compare"],
+    "quality.map_equation": ["codelength"],
     "quality.objectives": ["modularity"],
+    "communities.flow_modules": ["infomap"],
     "communities.multilevel": ["leiden", "louvain"],
+    "studies.recommendation": ["Recommendations", "recommend"],
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 
 if TYPE_CHECKING:
+    from moiety.communities.flow_modules import infomap as infomap
     from moiety.communities.multilevel import leiden as leiden
     from moiety.communities.multilevel import louvain as louvain
     from moiety.core.convert import as_graph as as_graph
+    from moiety.core.cover import Cover as Cover
     from moiety.core.errors import ConvergenceError as ConvergenceError
     from moiety.core.errors import InputError as InputError
+    from moiety.core.flow import Flow as Flow
     from moiety.core.graph import Graph as Graph
+    from moiety.core.hierarchy import Hierarchy as Hierarchy
+    from moiety.core.memory import memory_network as memory_network
+    from moiety.core.multilayer import multilayer_network as multilayer_network
+    from moiety.core.paths import Paths as Paths
     from moiety.core.report import Report as Report
     from moiety.core.results import Partition as Partition
     from moiety.core.results import Scores as Scores
     from moiety.core.threads import thread_count as thread_count
+    from moiety.generators.citations import citation_network as citation_network
     from moiety.generators.preferential import barabasi_albert as barabasi_albert
     from moiety.generators.zachary import karate as karate
     from moiety.io.files import read as read
     from moiety.io.files import write as write
+    from moiety.io.path_files import read_paths as read_paths
+    from moiety.io.result_files import read_result as read_result
     from moiety.quality.agreement import Comparison as Comparison
     from moiety.quality.agreement import compare as compare
+    from moiety.quality.map_equation import codelength as codelength
     from moiety.quality.objectives import modularity as modularity
     from moiety.ranking.citations import JournalScores as JournalScores
     from moiety.ranking.citations import alef as alef
     from moiety.ranking.citations import citerank as citerank
     from moiety.ranking.citations import eigenfactor as eigenfactor
-    from moiety.ranking.flows import Flow as Flow
     from moiety.ranking.flows import flow as flow
     from moiety.ranking.walks import pagerank as pagerank
     from moiety.structure.connectivity import components as components
+    from moiety.studies.recommendation import Recommendations as Recommendations
+    from moiety.studies.recommendation import recommend as recommend
 else:
     __all__ = sorted(_MODULE_OF)
 

@@ -73,6 +73,17 @@ def test_rank_matches_the_library(arguments, method, options):
     assert list(map(float, scores)) == expected.values.tolist()
 
 
+def test_infomap_and_recommend():
+    run("generate citations -n 400 -m 4 --topic-size 40 --seed 1 -o papers.csv")
+    graph = mo.read("papers.csv")
+    summary = run("communities papers.csv --method infomap --flow undirdir -o map.tree --json").stderr
+    assert json.loads(summary)["codelength"] == mo.infomap(graph, flow="undirdir").codelength
+    expected = ["node", *map(str, mo.recommend(graph, 300, n=3).names)]
+    assert list(table(run("recommend papers.csv --paper 300 -n 3").stdout)) == expected
+    assert list(table(run("recommend papers.csv --paper 300 -n 3 --hierarchy map.tree").stdout)) == expected
+    assert run("communities papers.csv --method infomap").stdout.startswith("node\tcommunity\tpath\tflow\n")
+
+
 def test_info():
     facts = json.loads(run("info karate.csv --json").stdout)
     assert (facts["nodes"], facts["max_degree"], facts["components"], facts["total_weight"]) == (

@@ -38,6 +38,17 @@ def test_refusals(n, m, keyword):
         mo.barabasi_albert(n, m)
 
 
+def test_citations_point_back_in_time_and_mostly_stay_in_their_topic():
+    first, *others = (mo.citation_network(50_000, 8, seed=1, n_threads=t) for t in THREAD_COUNTS)
+    citing, cited = first.edges().T
+    assert np.all(first.node_data["year"][citing] > first.node_data["year"][cited])
+    assert np.mean(first.node_data["topic"][citing] == first.node_data["topic"][cited]) == pytest.approx(
+        0.8, abs=0.03
+    )
+    assert 7 * 50_000 < first.n_edges < 8 * 50_000
+    assert all(np.array_equal(first.indices, other.indices) for other in others)
+
+
 def test_karate():
     club = mo.karate()
     assert (club.names.tolist(), club.n_edges, club.edge_weights().sum()) == (list(range(34)), 78, 231)

@@ -262,7 +262,6 @@ def test_a_file_without_edges(text):
         ("source,target,type\n1,2,Directed\n2,3,Sideways\n", "line 3: the type 'Sideways'"),
         ("é ü\n".encode("cp1252"), "encoding="),
         ("1 2\n".encode("utf-16-le"), "encoding="),
-        ("*Vertices 2\n*Edges\n1 2\n", "Pajek"),
         ("%%MatrixMarket matrix coordinate pattern general\n2 2 1\n1 2\n", "Matrix Market"),
     ],
 )

@@ -8,9 +8,8 @@ from hypothesis import strategies as st
 
 import moiety as mo
 from moiety.ranking.flows import MODELS
-from tests.helpers import THREAD_COUNTS, degenerate, dense, graph_of, graphs, planted
+from tests.helpers import FLOW_EXAMPLE, THREAD_COUNTS, degenerate, dense, graphs, planted
 
-EXAMPLE = graph_of("1>2:2 2>1 2>3 3>1:3 3>3 3>4 4>5:2 4>6 5>2 5>4 5>6:2")
 TO_LINKS = [0.277470340, 0.294394958, 0.185524515, 0.075650591, 0.071736159, 0.095223437]
 # Node flows, and the flow from 3 to 4, as Infomap 2.16 gives them.
 KNOWN = {
@@ -83,9 +82,11 @@ def check(graph, model, **options):
 @pytest.mark.parametrize("model", KNOWN)
 def test_known_values(model):
     weights = [1, 2, 1, 3, 1, 2] if model in ("pagerank", "eigenfactor") else None
-    found = mo.flow(EXAMPLE, model, node_weights=weights)
+    found = mo.flow(FLOW_EXAMPLE, model, node_weights=weights)
     assert found.values == pytest.approx(KNOWN[model][0], abs=1e-9)
-    assert found.link_flow[EXAMPLE.edges().tolist().index([2, 3])] == pytest.approx(KNOWN[model][1], abs=1e-9)
+    assert found.link_flow[FLOW_EXAMPLE.edges().tolist().index([2, 3])] == pytest.approx(
+        KNOWN[model][1], abs=1e-9
+    )
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -112,7 +113,7 @@ def test_degenerate(graph, model):
 
 
 def test_markov_time_scales_only_the_links():
-    one, two = (pickle.loads(pickle.dumps(mo.flow(EXAMPLE, "recorded", markov_time=t))) for t in (1, 2))
+    one, two = (pickle.loads(pickle.dumps(mo.flow(FLOW_EXAMPLE, "recorded", markov_time=t))) for t in (1, 2))
     assert np.array_equal(two.link_flow, 2 * one.link_flow)
     assert np.array_equal(two.values, one.values)
     assert np.array_equal(two.teleported, one.teleported)
@@ -148,4 +149,4 @@ def test_any_thread_count(options):
 )
 def test_refusals(options):
     with pytest.raises(mo.InputError, match=f"{next(iter(options))}="):
-        mo.flow(EXAMPLE, **options)
+        mo.flow(FLOW_EXAMPLE, **options)

@@ -12,7 +12,7 @@ import moiety as mo
 from moiety.core.errors import ConvergenceError, InputError
 
 if TYPE_CHECKING:
-    from moiety.core.results import NodeResult
+    from moiety.core.results import TableResult
 
 # The library's keywords whose options are not simply `--keyword`.
 _OPTIONS = {
@@ -73,9 +73,11 @@ def check_output(output: str | None, *inputs: str | None) -> None:
     """Refuse a bad output path before the work, not after it."""
     if output is None or output == "-":
         return
-    from moiety.io.formats import find_format
+    from moiety.io.formats import TREE_SUFFIXES, find_format
+    from moiety.io.streams import suffixes
 
-    find_format(output, None, writing=True)
+    if suffixes(output)[0] not in TREE_SUFFIXES:
+        find_format(output, None, writing=True)
     if not os.path.isdir(os.path.dirname(output) or "."):
         raise InputError(f"{output}: the folder does not exist")
     if os.path.isfile(output) and any(
@@ -84,7 +86,7 @@ def check_output(output: str | None, *inputs: str | None) -> None:
         raise InputError(f"{output}: the output would overwrite the input")
 
 
-def emit(result: "mo.Graph | NodeResult", output: str | None, **keywords: Any) -> None:
+def emit(result: "mo.Graph | TableResult", output: str | None, **keywords: Any) -> None:
     """Write to the output file, or as TSV to standard output."""
     try:
         if output is None or output == "-":

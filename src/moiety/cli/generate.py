@@ -1,5 +1,7 @@
 """moiety generate"""
 
+from typing import Any
+
 import click
 
 import moiety as mo
@@ -26,6 +28,26 @@ def barabasi_albert(
     check_output(output)
     graph = mo.barabasi_albert(n, m, seed=seed, n_threads=threads)
     emit(graph, output)
+    summarize(graph, as_json, {"seed": graph.report.seed} if as_json else {})
+
+
+@generate.command(cls=Command)
+@click.option("-n", "--n", "n", type=int, required=True, help="The number of papers.")
+@click.option("-m", "--m", "m", type=int, required=True, help="The references that each paper draws.")
+@click.option("--topic-size", default=500, show_default=True)
+@click.option("--mixing", default=0.2, show_default=True, help="The share of citations that leave a topic.")
+@click.option("--seed", type=int, help="[default: a new one, shown in the summary]")
+@options.output
+@click.option("--write-nodes", metavar="PATH", help="Also write each paper's topic, field and year.")
+@options.threads
+@options.as_json
+def citations(
+    output: str | None, write_nodes: str | None, threads: int | None, as_json: bool, **keywords: Any
+) -> None:
+    """Papers in topics and fields, which cite earlier ones."""
+    check_output(output)
+    graph = mo.citation_network(n_threads=threads, **keywords)
+    emit(graph, output, nodes=write_nodes)
     summarize(graph, as_json, {"seed": graph.report.seed} if as_json else {})
 
 

@@ -1,6 +1,7 @@
 """Options that mean the same in every command."""
 
 import functools
+import inspect
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ import click
 
 import moiety as mo
 from moiety.cli.command import check_output
+from moiety.core.errors import InputError
 
 output = click.option(
     "-o", "--output", metavar="PATH", help="Write here, in the suffix's format. [default: TSV to stdout]"
@@ -17,6 +19,7 @@ output = click.option(
 threads = click.option("--threads", type=int, help="Threads to use. [default: all that are allowed]")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
 
+_RESULT_FILES = (".clu", ".tree", ".ftree", ".vec")
 _READING = {
     "directed": click.option("--directed/--undirected", default=None, help="Overrule the file's direction."),
     "weight": click.option(
@@ -29,13 +32,13 @@ _READING = {
         "--two-mode/--one-mode", default=None, help="Whether the columns number their nodes separately."
     ),
     "repeats": click.option("--repeats", type=click.Choice(["sum", "first"]), help="How to merge repeats."),
-    "format": click.option(
-        "--format", metavar="NAME", help="text, csv, tsv or parquet. [default: by suffix]"
-    ),
+    "format": click.option("--format", metavar="NAME", help="text, csv, tsv, parquet, pajek or paths."),
     "encoding": click.option("--encoding", default="utf-8-sig", metavar="NAME", help="[default: UTF-8]"),
     "delimiter": click.option("--delimiter", metavar="CHAR", help="Between fields; ' ' is any blanks."),
     "header": click.option("--header/--no-header", default=None, help="Whether the first row is a header."),
     "decimal": click.option("--decimal", type=click.Choice([".", ","]), help="The weights' decimal mark."),
+    "order": click.option("--order", type=int, help="For paths: how many nodes a state remembers."),
+    "relax_rate": click.option("--relax-rate", default=0.15, help="For layers: how often to switch."),
 }
 
 
@@ -53,6 +56,21 @@ class Source:
         return mo.read(
             sys.stdin.buffer if self.path == "-" else self.path, n_threads=n_threads, **self.keywords
         )
+
+
+def keywords_for(method: str, given: dict[str, Any]) -> dict[str, Any]:
+    """Return the options that were given, and refuse any that the method lacks or needs."""
+    parameters = inspect.signature(getattr(mo, method)).parameters
+    for name, value in given.items():
+        if value is not None and name not in parameters:
+            raise InputError(f"`{name}=` does not apply to --method {method}")
+        if value is None and name in parameters and parameters[name].default is inspect.Parameter.empty:
+            raise InputError(f"--method {method} needs `{name}=`")
+    return {
+        name: mo.read_result(value) if isinstance(value, str) and value.endswith(_RESULT_FILES) else value
+        for name, value in given.items()
+        if value is not None
+    }
 
 
 def number_or_text(text: str | None) -> int | str | None:

@@ -1,6 +1,5 @@
 """moiety rank"""
 
-import inspect
 from typing import Any
 
 import click
@@ -8,7 +7,6 @@ import click
 import moiety as mo
 from moiety.cli import options
 from moiety.cli.command import Command, emit, summarize
-from moiety.core.errors import InputError
 
 _METHODS = ("pagerank", "flow", "eigenfactor", "alef", "citerank")
 
@@ -25,7 +23,7 @@ _METHODS = ("pagerank", "flow", "eigenfactor", "alef", "citerank")
 @click.option("--regularized", is_flag=True, default=None, help="flow: add weak prior links.")
 @click.option("--teleportation", type=float, help="flow and citerank. [default: 0.15 and 0.5]")
 @click.option("--articles", metavar="COLUMN", help="eigenfactor: the column of --nodes that counts articles.")
-@click.option("--years", metavar="COLUMN", help="citerank: the column of --nodes with each paper's year.")
+@click.option("--years", metavar="COLUMN|PATH", help="citerank: a column of --nodes, or a .vec file.")
 @click.option("--decay-years", type=float, help="citerank: how fast interest fades. [default: 2.6]")
 @options.threads
 @options.as_json
@@ -38,18 +36,8 @@ def rank(
     **given: Any,
 ) -> None:
     """Score the nodes of the network in FILE ('-' for stdin)."""
-    keywords = {name: value for name, value in given.items() if value is not None}
-    method = method or ("flow" if "model" in keywords else "pagerank")
-    parameters = inspect.signature(getattr(mo, method)).parameters
-    for name in given:
-        if name in keywords and name not in parameters:
-            raise InputError(f"`{name}=` does not apply to --method {method}")
-        if (
-            name not in keywords
-            and name in parameters
-            and parameters[name].default is inspect.Parameter.empty
-        ):
-            raise InputError(f"--method {method} needs `{name}=`")
+    method = method or ("pagerank" if given["model"] is None else "flow")
+    keywords = options.keywords_for(method, given)
     graph = source.read(threads, output)
     scores = getattr(mo, method)(graph, n_threads=threads, **keywords)
     emit(scores, output)

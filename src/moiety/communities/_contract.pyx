@@ -10,6 +10,7 @@ from libc.string cimport memcpy
 from moiety.communities._level cimport (
     Links, all_except, finish_links, level_work, prefetch_ahead, row_length, sift_row
 )
+from moiety.communities._objective cimport add_record
 from moiety.core._groups cimport first_group
 from moiety.core._shims cimport dispatched_int, fetch_add
 from moiety.core._tally cimport Tally, open_tally
@@ -28,6 +29,7 @@ cdef struct Contraction:
     const node_t* group_starts
     const node_t* members
     Py_ssize_t task_units
+    void* objective
     Py_ssize_t width
     Tally* tallies
     edge_t* starts
@@ -101,21 +103,25 @@ cdef dispatched_int _contract_task(void* context, Py_ssize_t task, int thread) n
             prefetch_ahead(&job.fine, job.members, i, end, job.group_of, job.width)
             unit = job.members[i]
             sift_row(&job.fine, unit, job.group_of, all_except(group), &links, tally)
-            for k in range(job.width):
-                record[k] += job.fine.records[unit * job.width + k]
+            add_record(<Objective>job.objective, record, job.fine.records + unit * job.width,
+                       links.other_weight)
         finish_links(&job.fine, &links, tally)
         _write_row(&job, &stage, group, tally)
     _unstage(&job, &stage, last)
+    (<Objective>job.objective).complete(job.records + first * job.width, last - first)
     return 0
 
 
-cdef int contract(const Level* fine, const node_t* group_of, Groups groups, int width, node_t* indices,
-                  float* weights, Level* coarse, Pool pool, Tallies tallies, Team team) except -1 nogil:
+cdef int contract(const Level* fine, const node_t* group_of, Groups groups, Objective objective,
+                  node_t* indices, float* weights, Level* coarse, Pool pool, Tallies tallies,
+                  Team team) except -1 nogil:
     """Fill `coarse`. Its arcs go to `indices` and `weights`, which have room for as many as `fine` has."""
     cdef Py_ssize_t n = groups.n_groups, work = level_work(fine)
     cdef int64_t n_arcs = 0
+    cdef Py_ssize_t width = objective.width
     cdef Contraction job
     job.fine, job.group_of, job.width, job.tallies = fine[0], group_of, width, tallies.of_thread
+    job.objective = <void*>objective
     job.n_groups, job.group_starts, job.members = groups.n_groups, groups.starts, groups.members
     job.task_units = n_pieces(fine.n_units, n_pieces(work, TASK_WORK))
     job.indices, job.weights, job.n_arcs = indices, weights, &n_arcs

@@ -19,17 +19,17 @@ from libc.string cimport memcpy
 
 from moiety.communities._contract cimport contract
 from moiety.communities._level cimport Level, level_work
+from moiety.communities._link_graph cimport LinkGraph
 from moiety.communities._move cimport Mover
 from moiety.communities._objective cimport Objective
 from moiety.communities._refine cimport refine
 from moiety.core._groups cimport Groups
 from moiety.core._pool cimport Pool
 from moiety.core._random cimport draw
-from moiety.core._rows cimport TASK_WORK, Csr, Rows, first_row, n_row_tasks, row_work
+from moiety.core._rows cimport TASK_WORK
 from moiety.core._tally cimport Tallies
 from moiety.core._team cimport Team, n_pieces
 from moiety.core._types cimport edge_t, node_t
-from moiety.structure._connectivity cimport find_roots
 
 import numpy as np
 
@@ -43,9 +43,8 @@ cdef double SETTLED = 3e-4
 
 cdef enum:
     LARGE_WORK = 1 << 20
-    # A level is cheap enough to climb from several times if it has a third of the graph's work, within:
+    # A level is cheap enough to climb from several times if it has this work, or a third of the graph's.
     ALWAYS_CHEAP = 8192
-    NEVER_CHEAP = 1 << 18
     MOST_CLIMBS = 3
     MOST_LEVELS = 32
     SMALL_ARENA = 1 << 22
@@ -58,27 +57,11 @@ cdef struct Floor:
     Py_ssize_t n_blocks
 
 
-cdef struct Narrowing:
-    const Csr* csr
-    double scale
-    float* weights
-
-
 cdef struct Lookup:
     const node_t* table
     const node_t* keys
     node_t* out
     Py_ssize_t n
-
-
-cdef int _narrow_weights(void* context, Py_ssize_t task, int thread) noexcept nogil:
-    cdef Narrowing job = (<Narrowing*>context)[0]
-    cdef node_t u
-    cdef edge_t e
-    for u in range(first_row(job.csr, task), first_row(job.csr, task + 1)):
-        for e in range(job.csr.indptr[u], job.csr.indptr[u + 1]):
-            job.weights[e] = <float>(job.csr.weights[e] * job.scale) if job.csr.indices[e] != u else 0
-    return 0
 
 
 cdef int _look_up_task(void* context, Py_ssize_t task, int thread) noexcept nogil:
@@ -91,9 +74,9 @@ cdef int _look_up_task(void* context, Py_ssize_t task, int thread) noexcept nogi
 
 @cython.final
 cdef class Engine:
-    """Optimises `objective` over a symmetric graph whose weights are multiplied by `scale`."""
+    """Optimises `objective` over `links`."""
 
-    cdef Rows rows
+    cdef LinkGraph links
     cdef Objective objective
     cdef bint refines
     cdef Team team
@@ -110,34 +93,31 @@ cdef class Engine:
     cdef edge_t arena_size, arena_used
     cdef node_t* labels  # the communities of the current level's units
     cdef node_t* spare
+    cdef node_t* unit_of_node
     cdef bint settled
     cdef double progress_end
 
-    def __cinit__(self, Rows rows, double scale, Objective objective, bint refines, Team team):
-        cdef const Csr* csr = &rows.csr
-        cdef node_t n = csr.n_nodes
+    def __cinit__(self, LinkGraph links, Objective objective, bint refines, Team team):
+        cdef node_t n = links.level.n_units
+        cdef edge_t n_arcs = links.level.n_arcs
         cdef Pool pool = Pool()
-        cdef Narrowing narrowing = Narrowing(csr, scale, NULL)
-        self.rows, self.objective, self.refines, self.team, self.pool = rows, objective, refines, team, pool
+        self.links, self.objective, self.refines, self.team, self.pool = links, objective, refines, team, pool
         self.tallies = Tallies(team.n_threads)
         self.mover = Mover(n, objective, self.tallies, team)
         self.groups = Groups(n, team)
-        self.arena_size = max(csr.n_arcs, min(4 * csr.n_arcs, <edge_t>SMALL_ARENA))
+        self.arena_size = max(n_arcs, min(4 * n_arcs, <edge_t>SMALL_ARENA))
         self.arena_indices = <node_t*>pool.take(self.arena_size, sizeof(node_t))
         self.arena_weights = <float*>pool.take(self.arena_size, sizeof(float))
         self.labels = <node_t*>pool.take(n, sizeof(node_t))
         self.spare = <node_t*>pool.take(n, sizeof(node_t))
-        if csr.weights != NULL:
-            narrowing.weights = <float*>pool.take(csr.n_arcs, sizeof(float))
-            with nogil:
-                team.run(_narrow_weights, &narrowing, n_row_tasks(csr), row_work(csr))
-        self.levels[0] = Level(
-            n, csr.n_arcs, csr.indptr, csr.indptr + 1, csr.indices, narrowing.weights, objective.records
-        )
+        if objective.needs_members:
+            self.unit_of_node = <node_t*>pool.take(n, sizeof(node_t))
+        self.levels[0] = links.level
+        self.levels[0].records = objective.records
 
     def search(self, const node_t[::1] initial, int iterations, uint64_t seed, uint64_t trial,
                double progress_end):
-        """Return the labels of connected communities. `iterations` of -1 means two, or one if it settles."""
+        """Return the labels of the communities. `iterations` of -1 means two, or one if it settles."""
         cdef node_t n = self.levels[0].n_units
         labels = np.empty(n, np.int32)
         cdef node_t[::1] view = labels
@@ -147,8 +127,7 @@ cdef class Engine:
         self.key, self.progress_end = draw(seed, trial), progress_end
         with nogil:
             self._search(start, iterations)
-            # A node that leaves on the way down may have been what held its community together.
-            find_roots(&self.rows.csr, True, self.labels, &view[0], self.team)
+            memcpy(&view[0], self.labels, n * sizeof(node_t))
         return labels
 
     cdef int _search(self, const node_t* initial, int iterations) except -1 nogil:
@@ -166,12 +145,24 @@ cdef class Engine:
                 break
         return 0
 
-    cdef void _start(self, const node_t* labels) noexcept nogil:
+    cdef int _start(self, const node_t* labels) except -1 nogil:
         """Give the current level's units these labels or, for NULL, a community each."""
         cdef node_t u
         for u in range(self.levels[self.depth].n_units):
             self.labels[u] = u if labels == NULL else labels[u]
-        self.mover.load(&self.levels[self.depth], self.labels)
+        return self._load()
+
+    cdef int _load(self) except -1 nogil:
+        cdef node_t u, n = self.levels[0].n_units
+        cdef int depth
+        if self.unit_of_node != NULL:
+            for u in range(n):
+                self.unit_of_node[u] = u
+            for depth in range(self.depth):
+                for u in range(n):
+                    self.unit_of_node[u] = self.parents[depth][self.unit_of_node[u]]
+            self.objective.enter_level(self.unit_of_node, self.levels[self.depth].n_units)
+        return self.mover.load(&self.levels[self.depth], self.labels)
 
     cdef int _iterate(self, bint light_first, bint explore) except -1 nogil:
         """Climb from the current level to the top, and descend to it again."""
@@ -184,15 +175,17 @@ cdef class Engine:
                 break
             if not self._coarsen(light_first, floor):
                 break
-            self.mover.load(&self.levels[self.depth], self.labels)
+            self._load()
             self._move(CLIMB_TOLERANCE, self.objective.scale)
-        self.mover.load(&self.levels[self.depth], self.labels)
+        self._load()
         if self.depth > floor.depth:
             cut = self._cut()
         while self.depth > floor.depth:
             self.depth -= 1
             self._look_up(self.labels, self.parents[self.depth], self.spare)
             self.labels, self.spare = self.spare, self.labels
+            if self.objective.boundary >= 0:
+                self._load()
             descent_gain += self._move(DESCENT_TOLERANCE, min(self.objective.scale, 5 * cut))
         self._drop_levels(floor)
         self.pool.release(floor.n_blocks - 1)
@@ -200,7 +193,8 @@ cdef class Engine:
         return 0
 
     cdef bint _is_cheap(self) noexcept nogil:
-        cdef edge_t budget = min(max(level_work(self.levels) // 3, <edge_t>ALWAYS_CHEAP), <edge_t>NEVER_CHEAP)
+        cdef edge_t budget = max(level_work(self.levels) // 3, <edge_t>ALWAYS_CHEAP)
+        budget = min(budget, self.objective.most_repeated_work)
         cdef bint can_be_floor = self._has_room() and 2 * self.depth < MOST_LEVELS
         return can_be_floor and level_work(&self.levels[self.depth]) <= budget
 
@@ -218,6 +212,8 @@ cdef class Engine:
                 self._start(NULL)
                 self._move(CLIMB_TOLERANCE, self.objective.scale)
             self._iterate(attempt % 2 == 0, False)
+            if self.objective.boundary >= 0:
+                self._load()
             score = self.objective.score(self.mover.sweep.communities, n, self._cut())
             if attempt and fabs(score - best_score) <= SAME_SCORE * self.objective.scale:
                 break
@@ -260,18 +256,17 @@ cdef class Engine:
             refine(&self.levels[self.depth], self.groups, self.objective, self._next_key(), light_first,
                    parent, self.spare, self.mover.sweep.communities, self.tallies, self.team)
             self.groups.build(parent, n, n)
-            if self.groups.n_groups == n:
-                # No two members gain by joining, so they do at least as well alone.
-                memcpy(self.labels, parent, n * sizeof(node_t))
-                return False
-        else:
+        # If no two members gain by joining, the communities themselves become the units.
+        if not self.refines or self.groups.n_groups == n:
             memcpy(parent, self.labels, n * sizeof(node_t))
+            if self.refines:
+                self.groups.build(parent, n, n)
         for u in range(self.groups.n_groups):
             self.spare[u] = self.labels[self.groups.members[self.groups.starts[u]]]
         self.labels, self.spare = self.spare, self.labels
         if not self._has_room() or self.depth + 1 == MOST_LEVELS:
             self._regroup(floor)
-        contract(&self.levels[self.depth], self.parents[self.depth], self.groups, self.objective.width,
+        contract(&self.levels[self.depth], self.parents[self.depth], self.groups, self.objective,
                  self.arena_indices + self.arena_used, self.arena_weights + self.arena_used,
                  &self.levels[self.depth + 1], self.pool, self.tallies, self.team)
         self.depth += 1

@@ -26,6 +26,7 @@ cdef struct Sweep:
     Move* moves
     node_t* n_moves  # of each task
     node_t next_empty
+    Py_ssize_t n_committed
 
 
 cdef class Mover:
@@ -35,10 +36,11 @@ cdef class Mover:
     cdef Team team
     cdef Pool pool
     cdef node_t* order
+    cdef double* inner_weights
     cdef Py_ssize_t n_records
     cdef double gained  # since the search began
 
-    cdef void load(self, const Level* level, const node_t* labels) noexcept nogil
+    cdef int load(self, const Level* level, const node_t* labels) except -1 nogil
     cdef void _make_room(self, Py_ssize_t n) noexcept nogil
     cdef double improve(self, const Level* level, node_t* labels, uint64_t key, double tolerance,
                         double scale) except -1 nogil

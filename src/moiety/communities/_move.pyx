@@ -16,7 +16,8 @@ from moiety.communities._level cimport (
     CACHED_UNITS, UNIT_WORK, Links, all_except, finish_links, level_work, prefetch_ahead, prefetch_far_ends,
     row_length, sift_row
 )
-from moiety.communities._objective cimport ALONE, STAY
+from moiety.communities._link_graph cimport sum_inner_weights
+from moiety.communities._objective cimport ALONE, NO_MEMORY, STAY, add_record
 from moiety.core._random cimport draw, shuffle
 from moiety.core._shims cimport dispatched_int, inlined_void, lowest_bit, popcount, prefetch
 from moiety.core._tally cimport open_tally
@@ -32,27 +33,27 @@ cdef enum:
     MOST_WINDOWS = 16
     MOST_SWEEPS = 64
     QUEUE = 256
-    NO_MEMORY = -3
 
 cdef uint64_t CLASS_BITS = 0x0001000100010001ULL
 
 
-cdef inline inlined_void _propose(const Sweep* sweep, node_t unit, Links* links, Tally* tally,
+cdef inline inlined_void _propose(const Sweep* sweep, node_t unit, Links* links, int thread,
                                   Move* move) noexcept nogil:
     cdef node_t label = sweep.labels[unit]
     cdef const double* record = sweep.level.records + <Py_ssize_t>unit * sweep.width
     cdef const double* home = sweep.communities + <Py_ssize_t>label * sweep.width
+    cdef Tally* tally = &sweep.tallies[thread]
     cdef edge_t length = row_length(&sweep.level, unit)
     if open_tally(tally, length, sweep.level.n_units) < 0:
         move.target = NO_MEMORY
         return
     links.n = 0
     sift_row(&sweep.level, unit, sweep.labels, all_except(label), links, tally)
-    move.unit, move.target, move.home_link = unit, STAY, links.other_weight
+    move.unit, move.home, move.target, move.home_link = unit, label, STAY, links.other_weight
     # A long row has already spilled into the tally, which must be closed.
     if tally.n or (<Objective>sweep.objective).may_move(record, home, links.other_weight, links.kept_weight):
         finish_links(&sweep.level, links, tally)
-        (<Objective>sweep.objective).choose(record, home, sweep.communities, tally, move)
+        (<Objective>sweep.objective).choose(record, home, sweep.communities, tally, move, thread)
 
 
 cdef inline inlined_void _wake_neighbours(const Sweep* sweep, const Move* move,
@@ -68,16 +69,16 @@ cdef inline inlined_void _wake_neighbours(const Sweep* sweep, const Move* move,
         woken[v >> 6] |= (<uint64_t>(labels[v] != target) << (v & 63)) & ~pending[v >> 6]
 
 
-cdef inline double _commit(Sweep* sweep, const Move* move) noexcept nogil:
+cdef inline double _commit(Sweep* sweep, Move* move) noexcept nogil:
     cdef Py_ssize_t width = sweep.width, target = move.target
-    cdef double* home = sweep.communities + sweep.labels[move.unit] * width
+    cdef double* home = sweep.communities + move.home * width
     cdef const double* record = sweep.level.records + move.unit * width
     if target == ALONE:
         if home[0] == record[0]:
             return 0
         while sweep.communities[sweep.next_empty * width] != 0:
             sweep.next_empty = (sweep.next_empty + 1) % sweep.level.n_units
-        target = sweep.next_empty
+        target = move.target = sweep.next_empty
     elif sweep.communities[target * width] == 0:
         return 0  # its last member has just left, as when two units choose each other
     cdef double gain = (<Objective>sweep.objective).commit(
@@ -85,6 +86,7 @@ cdef inline double _commit(Sweep* sweep, const Move* move) noexcept nogil:
     )
     if gain > 0:
         sweep.labels[move.unit] = <node_t>target
+        sweep.n_committed += 1
     return gain
 
 
@@ -112,7 +114,7 @@ cdef dispatched_int _propose_task(void* context, Py_ssize_t task, int thread) no
             if sweep.level.n_units >= CACHED_UNITS:
                 ahead = queue[min(i + 2, n_queued - 1)]
                 prefetch_far_ends(&sweep.level, ahead, sweep.labels, sweep.communities, sweep.width)
-            _propose(&sweep, queue[i], &links, &sweep.tallies[thread], move)
+            _propose(&sweep, queue[i], &links, thread, move)
             if move.target == NO_MEMORY:
                 return -1
             if move.target != STAY:
@@ -136,12 +138,19 @@ cdef double _commit_batch(Sweep* sweep, Py_ssize_t n_tasks) noexcept nogil:
         prefetch(&sweep.labels[ahead.unit])
         prefetch(sweep.level.records + ahead.unit * width)
         prefetch(sweep.communities + max(ahead.target, 0) * width)
-        prefetch(sweep.communities + sweep.labels[moves[min(i + 8, n - 1)].unit] * width)
+        prefetch(sweep.communities + ahead.home * width)
         gain = _commit(sweep, &moves[i])
         total += gain
         if gain == 0:
             sweep.woken[moves[i].unit >> 6] |= 1ULL << (moves[i].unit & 63)
     return total
+
+
+cdef int _complete_task(void* context, Py_ssize_t task, int thread) noexcept nogil:
+    cdef const Sweep* sweep = <Sweep*>context
+    cdef Py_ssize_t first = task * TASK_WORK, n = min(<Py_ssize_t>TASK_WORK, sweep.level.n_units - first)
+    (<Objective>sweep.objective).complete(sweep.communities + first * sweep.width, n)
+    return 0
 
 
 cdef dispatched_int _take_batch(Sweep* sweep, int turn, uint64_t key) noexcept nogil:
@@ -176,17 +185,26 @@ cdef class Mover:
         sweep.woken = <uint64_t*>pool.zeros(sweep.woken_stride * team.n_threads, sizeof(uint64_t))
         sweep.moves = <Move*>pool.take(n_words * UNITS_PER_WORD, sizeof(Move))
         sweep.n_moves = <node_t*>pool.take(n_words, sizeof(node_t))
+        if objective.boundary >= 0:
+            self.inner_weights = <double*>pool.take(capacity, sizeof(double))
         self.order = <node_t*>pool.take(min(capacity, <node_t>SERIAL_WORK), sizeof(node_t))
 
-    cdef void load(self, const Level* level, const node_t* labels) noexcept nogil:
-        """Add up the communities' records. They stay valid for the same labels on any finer level."""
-        cdef Py_ssize_t u, i, width = self.sweep.width
-        cdef double* communities = self.sweep.communities
-        self.n_records = 0
-        self._make_room(level.n_units)
-        for i in range(width):
-            for u in range(level.n_units):
-                communities[labels[u] * width + i] += level.records[u * width + i]
+    cdef int load(self, const Level* level, const node_t* labels) except -1 nogil:
+        """Work out the communities' records. Without a boundary, they stay valid on any finer level."""
+        cdef Sweep* sweep = &self.sweep
+        cdef Py_ssize_t u, width = sweep.width, n = level.n_units
+        sweep.level, self.n_records = level[0], 0
+        self._make_room(n)
+        if self.inner_weights != NULL:
+            sum_inner_weights(level, labels, self.inner_weights, self.team)
+        for u in range(n):
+            prefetch(sweep.communities + labels[min(u + 16, n - 1)] * width)
+            add_record(self.objective, sweep.communities + labels[u] * width, level.records + u * width,
+                       0 if self.inner_weights == NULL else self.inner_weights[u])
+        if self.objective.n_added < width:
+            self.team.run(_complete_task, sweep, n_pieces(n, TASK_WORK), n)
+        self.objective.adopt(sweep.communities, labels, level.n_units)
+        return 0
 
     cdef void _make_room(self, Py_ssize_t n) noexcept nogil:
         cdef Py_ssize_t width = self.sweep.width
@@ -202,6 +220,7 @@ cdef class Mover:
         cdef bint small = level_work(level) < SERIAL_WORK
         cdef double gain, total = 0
         sweep.level, sweep.labels, sweep.n_words, sweep.next_empty = level[0], labels, n_pieces(n, 64), 0
+        sweep.n_committed = 0
         self._make_room(n)
         memset(sweep.pending, 0xFF, sweep.n_words * sizeof(uint64_t))
         sweep.pending[sweep.n_words - 1] >>= 64 * sweep.n_words - n
@@ -220,6 +239,10 @@ cdef class Mover:
             # Where there is little to gain at all, small gains matter.
             if gain <= tolerance * min(scale, 5 * self.gained) or n_pending == 0:
                 break
+            # Neighbours that move in one batch miscount the links between them, and a boundary drifts.
+            if self.inner_weights != NULL and not small and sweep.n_committed > n // 4:
+                self.load(level, labels)
+                sweep.n_committed = 0
         return total
 
     cdef double _sweep_in_order(self) except -1 nogil:
@@ -233,7 +256,7 @@ cdef class Mover:
             unit = self.order[i]
             if not sweep.pending[unit >> 6] >> (unit & 63) & 1:
                 continue
-            _propose(sweep, unit, &links, sweep.tallies, &move)
+            _propose(sweep, unit, &links, 0, &move)
             if move.target == NO_MEMORY:
                 raise MemoryError()
             if move.target != STAY:

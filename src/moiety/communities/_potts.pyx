@@ -58,7 +58,7 @@ cdef class Potts(Objective):
     cdef Potts _with_records(Py_ssize_t n, int width):
         cdef Potts self = Potts()
         self.pool = Pool()
-        self.width = width
+        self.width = self.n_added = width
         self.records = <double*>self.pool.take(n * width, sizeof(double))
         return self
 
@@ -79,7 +79,7 @@ cdef class Potts(Objective):
         return self._worth_of_home(unit, home, home_link) < other_links
 
     cdef void choose(self, const double* unit, const double* home, const double* communities,
-                     const Tally* links, Move* move) noexcept nogil:
+                     const Tally* links, Move* move, int thread) noexcept nogil:
         cdef double worth, best_worth = 0
         cdef Py_ssize_t i, best = -1
         for i in range(links.n):

@@ -13,7 +13,7 @@ from libc.string cimport memcpy, memset
 from moiety.communities._level cimport (
     Filter, Links, finish_links, level_work, prefetch_ahead, row_length, sift_row
 )
-from moiety.communities._objective cimport Move
+from moiety.communities._objective cimport REFINING, Move
 from moiety.core._groups cimport first_group
 from moiety.core._random cimport draw, shuffle
 from moiety.core._shims cimport atomic_store, dispatched_int
@@ -94,7 +94,7 @@ cdef dispatched_int _refine_task(void* context, Py_ssize_t task, int thread) noe
     cdef double* home
     cdef Links links
     cdef Move move
-    links.n, move.home_link = 0, 0
+    links.n, move.unit, move.home_link = 0, REFINING, 0
     for community in range(first, last):
         _choose_order(&job, job.starts[community], job.starts[community + 1])
     for community in range(first, last):
@@ -113,9 +113,9 @@ cdef dispatched_int _refine_task(void* context, Py_ssize_t task, int thread) noe
             atomic_store(&job.pieces[unit], -1)  # or a loop would make the unit its own neighbour
             sift_row(&job.level, unit, job.pieces, Filter(low, high - low), &links, tally)
             finish_links(&job.level, &links, tally)
-            (<Objective>job.objective).choose(record, home, job.records, tally, &move)
+            (<Objective>job.objective).choose(record, home, job.records, tally, &move, thread)
             if move.target >= 0:
-                (<Objective>job.objective).commit(record, home, job.records + move.target * job.width, &move)
+                (<Objective>job.objective).join(record, home, job.records + move.target * job.width, &move)
                 piece = move.target
             atomic_store(&job.pieces[unit], piece)
     return 0

@@ -5,6 +5,7 @@ import sys
 import numpy as np
 
 from moiety.communities._engine import Engine
+from moiety.communities._link_graph import LinkGraph
 from moiety.communities._potts import Potts
 from moiety.core._labels import number_by_size
 from moiety.core._team import Team
@@ -17,6 +18,7 @@ from moiety.core.progress import Progress
 from moiety.core.results import Partition
 from moiety.core.threads import start_team
 from moiety.quality.objectives import cpm_of, modularity_of, scaled_strengths
+from moiety.structure._connectivity import label_components
 
 _MOST_REPEATS = 10**6
 
@@ -113,16 +115,24 @@ class _Search:
             start, _ = community_labels(initial, graph._names, graph.node_data, "initial")
         if graph.n_edges == 0:
             return self._scored(np.arange(graph.n_nodes, dtype=np.int32))
-        links = graph.to_undirected(n_threads=self.team.n_threads) if graph.directed else graph
-        engine = Engine(links._adjacency.rows, graph._adjacency.rows.scale, self._potts(), refines, self.team)
-        best = self._scored(engine.search(start, passes, seed, 0, 1 / trials))
+        rows = (
+            graph.to_undirected(n_threads=self.team.n_threads) if graph.directed else graph
+        )._adjacency.rows
+        links = LinkGraph.of_rows(rows, graph._adjacency.rows.scale, self.team)
+        engine = Engine(links, self._potts(), refines, self.team)
+
+        def search(n_passes: int, trial: int) -> Partition:
+            labels = engine.search(start, n_passes, seed, trial, (trial + 1) / trials)
+            # A node that leaves on the way down may have been what held its community together.
+            return self._scored(label_components(rows, False, False, self.team, labels))
+
+        best = search(passes, 0)
         others = [(passes, trial) for trial in range(1, trials)]
         if start is not None:
             # Neighbours that move in one batch can undo each other's gain, so the start itself competes.
             others.append((0, trials - 1))
         for n_passes, trial in others:
-            found = self._scored(engine.search(start, n_passes, seed, trial, (trial + 1) / trials))
-            best = max(best, found, key=lambda partition: partition.quality or 0.0)
+            best = max(best, search(n_passes, trial), key=lambda partition: partition.quality or 0.0)
         return best
 
     def _potts(self) -> Potts:

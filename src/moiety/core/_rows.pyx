@@ -84,3 +84,25 @@ cdef class Rows:
                         view[csr.indices[e]] += weight * factor
                 team.poll(TASK_WORK)
         return out
+
+    def boundary_sums(self, Team team, const node_t[::1] labels, Py_ssize_t n_groups,
+                      const double[::1] row_factors):
+        """Return the scaled weight, times its row's factor, that leaves each group and that enters it."""
+        leaving, entering = np.zeros(n_groups), np.zeros(n_groups)
+        cdef double[::1] out_view = leaving, in_view = entering
+        cdef const Csr* csr = &self.csr
+        cdef double weight, total
+        cdef node_t u, label, other
+        cdef edge_t e, task
+        with nogil:
+            for task in range(n_row_tasks(csr)):
+                for u in range(first_row(csr, task), first_row(csr, task + 1)):
+                    label, total = labels[u], 0
+                    for e in range(csr.indptr[u], csr.indptr[u + 1]):
+                        other = labels[csr.indices[e]]
+                        weight = scaled_weight(csr, e) * (other != label)
+                        in_view[other] += weight * row_factors[u]
+                        total += weight
+                    out_view[label] += total * row_factors[u]
+                team.poll(TASK_WORK)
+        return leaving, entering

@@ -65,6 +65,14 @@ cdef inline inlined_void add_to_tally(Tally* tally, node_t key, double weight) n
     tally.slot_sums[slot] += weight
 
 
+cdef inline bint is_in_tally(const Tally* tally, node_t key) noexcept nogil:
+    """The tally must be open."""
+    cdef uint32_t slot = (<uint32_t>key * tally.multiplier) >> tally.shift
+    while (tally.slot_keys[slot] ^ (key | INT32_MIN)) > 0:
+        slot = (slot + 1) & tally.mask
+    return tally.slot_keys[slot] != 0
+
+
 cdef inline inlined_void close_tally(Tally* tally) noexcept nogil:
     cdef Py_ssize_t i
     cdef node_t slot

@@ -59,14 +59,12 @@ class Adjacency:
         """Return the row of each stored arc."""
         return np.repeat(np.arange(self.n_nodes, dtype=np.int32), np.diff(self.indptr))
 
-    def without_loops(self) -> "Adjacency":
-        if self.n_loops == 0:
-            return self
-        loops = np.flatnonzero(self.sources() == self.indices)
-        weights = None if self.weights is None else np.delete(self.weights, loops)
-        return Adjacency(
-            self.indptr - np.searchsorted(loops, self.indptr), np.delete(self.indices, loops), weights, 0
-        )
+    def without(self, arcs: Array) -> "Adjacency":
+        """Drop the arcs at these ascending places."""
+        weights = None if self.weights is None else np.delete(self.weights, arcs)
+        n_loops = np.count_nonzero(np.searchsorted(self.indptr, arcs, "right") - 1 == self.indices[arcs])
+        indptr = self.indptr - np.searchsorted(arcs, self.indptr)
+        return Adjacency(indptr, np.delete(self.indices, arcs), weights, self.n_loops - int(n_loops))
 
     def transpose(self, team: Team) -> "Adjacency":
         if self._transpose is None:

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import os
 from collections.abc import Collection
 
 from moiety.core.errors import InputError
@@ -20,6 +21,18 @@ def check_integer(value: object, keyword: str, low: int, high: int) -> int:
 
 def check_seed(seed: object) -> int:
     return check_integer(seed, "seed", 0, 2**64 - 1)
+
+
+def seed_or_new(seed: object) -> int:
+    # 48 bits survive JSON readers and spreadsheets, which hold numbers as floats.
+    return int.from_bytes(os.urandom(6)) if seed is None else check_seed(seed)
+
+
+def check_probability(value: object, keyword: str, *, positive: bool = False) -> float:
+    number = check_number(value, keyword, positive=positive)
+    if number > 1:
+        raise InputError(f"`{keyword}=` is a probability, so it cannot be {value!r}")
+    return number
 
 
 def check_number(value: object, keyword: str, *, below: float = math.inf, positive: bool = False) -> float:

@@ -77,7 +77,9 @@ def _adjust(graph: Graph, directed: bool | None, names: Iterable[Hashable] | Non
     if names is None:
         return graph
     checked = _checked_names(names, graph.n_nodes)
-    return Graph(graph._adjacency, checked, graph.directed, graph.report, graph.node_data, graph.side)
+    return Graph(
+        graph._adjacency, checked, graph.directed, graph.report, graph.node_data, graph.side, graph._physical
+    )
 
 
 def _from_matrix(

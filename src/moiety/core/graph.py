@@ -11,11 +11,11 @@ import numpy as np
 
 from moiety.core.adjacency import Adjacency, merge_edges
 from moiety.core.arrays import Array, Floats, Offsets, Positions, read_only
-from moiety.core.checks import check_choice
+from moiety.core.checks import check_choice, check_number
 from moiety.core.errors import InputError
-from moiety.core.names import Names
-from moiety.core.numbering import check_weights, edge_array, number_ends
-from moiety.core.per_node import PartitionLike, community_labels
+from moiety.core.names import Names, name_array
+from moiety.core.numbering import check_weights, edge_array, number_ends, number_names
+from moiety.core.per_node import PartitionLike, PerNode, community_labels, node_values
 from moiety.core.report import Report
 from moiety.core.threads import start_team
 
@@ -33,7 +33,7 @@ class Graph:
     both of its rows, and a loop once.
     """
 
-    __slots__ = ("_adjacency", "_directed", "_names", "_node_data", "_report", "_side")
+    __slots__ = ("_adjacency", "_directed", "_names", "_node_data", "_physical", "_report", "_side")
 
     def __init__(
         self,
@@ -43,6 +43,7 @@ class Graph:
         report: Report | None = None,
         node_data: Mapping[str, Array] | None = None,
         side: Array | None = None,
+        physical: tuple[Names, Positions] | None = None,
     ) -> None:
         if not isinstance(adjacency, Adjacency):
             raise TypeError("make a Graph with Graph.from_edges, as_graph or read")
@@ -52,6 +53,7 @@ class Graph:
         self._report = report or Report()
         self._node_data = {key: read_only(column) for key, column in (node_data or {}).items()}
         self._side = None if side is None else read_only(side)
+        self._physical = physical
 
     @classmethod
     def from_edges(
@@ -87,7 +89,7 @@ class Graph:
 
     def __reduce__(self) -> tuple[Any, ...]:
         state = self._adjacency, self._names, self._directed, self._report, self._node_data, self._side
-        return Graph, state
+        return Graph, (*state, self._physical)
 
     def __repr__(self) -> str:
         kind = ("directed" if self.directed else "undirected") + (", weighted" if self.weighted else "")
@@ -145,6 +147,20 @@ class Graph:
         """Each node's side, 0 or 1, in a two-mode graph; otherwise None."""
         return self._side
 
+    @property
+    def physical(self) -> Array | None:
+        """The name of each node's physical node, in a graph of state nodes; otherwise None."""
+        return None if self._physical is None else read_only(self._physical[0].values[self._physical[1]])
+
+    def with_physical(self, physical: PerNode) -> Graph:
+        """Return the same graph as states, given the name of each one's physical node."""
+        given = name_array(node_values(physical, self._names, self._node_data, "physical"))
+        places, names = number_names(given)
+        owners = names, places
+        return Graph(
+            self._adjacency, self._names, self.directed, self.report, self._node_data, self.side, owners
+        )
+
     def index(self, names: Iterable[Hashable]) -> Positions:
         """Return the positions of the nodes with these names."""
         return self._names.index(names)
@@ -176,6 +192,15 @@ class Graph:
         if not self.weighted:
             return self
         return self._with(Adjacency(self.indptr, self.indices, None, self.n_loops), self.directed)
+
+    def filtered(self, *, loops: bool = True, min_weight: float = 0.0) -> Graph:
+        """Return the same nodes, without the loops or without the edges that weigh less."""
+        if check_number(min_weight, "min_weight") == 0 and (loops or self.n_loops == 0):
+            return self
+        dropped = (np.ones(len(self.indices)) if self.weights is None else self.weights) < min_weight
+        if not loops:
+            dropped |= self._adjacency.sources() == self.indices
+        return self._with(self._adjacency.without(np.flatnonzero(dropped)), self.directed)
 
     def to_undirected(self, combine: str = "sum", *, n_threads: int | None = None) -> Graph:
         """Return the graph without direction.
@@ -218,6 +243,7 @@ class Graph:
             self.report,
             {key: column[kept] for key, column in self._node_data.items()},
             None if self.side is None else self.side[kept],
+            None if self._physical is None else (self._physical[0], self._physical[1][kept]),
         )
 
     def quotient(self, partition: PartitionLike) -> Graph:
@@ -245,7 +271,8 @@ class Graph:
         return sources, slice(None) if self.directed else sources <= self.indices
 
     def _with(self, adjacency: Adjacency, directed: bool, report: Report | None = None) -> Graph:
-        return Graph(adjacency, self._names, directed, report or self.report, self._node_data, self.side)
+        about_nodes = self._node_data, self.side, self._physical
+        return Graph(adjacency, self._names, directed, report or self.report, *about_nodes)
 
 
 def require_known_direction(graph: Graph, method: str) -> None:

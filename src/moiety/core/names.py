@@ -1,7 +1,7 @@
 """Node names, and the way from a name to its position."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -43,7 +43,7 @@ class Names:
         return self._n
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Names, (self._n, self._given)
+        return type(self), (self._n, self._given)
 
     def __getitem__(self, position: int) -> Any:
         return int(position) if self._given is None else plain(self._given[position])
@@ -87,6 +87,31 @@ class Names:
             return len(self._lookup) < self._n
         ascending = self._sorted[1]
         return bool(np.any(ascending[1:] == ascending[:-1]))
+
+
+class FileIds(Names):
+    """The ids by which Pajek's and Infomap's result files know a graph's nodes."""
+
+    @staticmethod
+    def of_graph(names: Names, node_data: Mapping[str, Array]) -> Names:
+        return Names.of(file_ids(node_data.get("id", names.values)))
+
+
+class LayerIds(FileIds):
+    """(node id, layer id) pairs, since each program numbers the states of layers its own way."""
+
+    @staticmethod
+    def of_graph(names: Names, node_data: Mapping[str, Array]) -> Names:
+        if "layer_id" not in node_data:
+            raise InputError("the file is about a multilayer network, but the graph has no layers")
+        pairs = zip(node_data["node_id"].tolist(), node_data["layer_id"].tolist(), strict=True)
+        return Names.of(object_array(list(pairs)))
+
+
+def file_ids(values: Array) -> Array:
+    """Return names as they are if they can be such ids, and otherwise number them from 1."""
+    usable = values.dtype.kind == "i" and values.min(initial=0) >= 0 and values.max(initial=0) < 2**32
+    return values if usable else np.arange(1, len(values) + 1)
 
 
 def name_array(names: Iterable[Hashable]) -> Array:

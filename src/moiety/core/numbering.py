@@ -8,9 +8,10 @@ import numpy as np
 
 from moiety.core._ids import mark_seen, measure, number_ids
 from moiety.core._team import Team
-from moiety.core.arrays import Array, Floats, as_int64, first_invalid, is_missing, plain
+from moiety.core.arrays import Array, Floats, Positions, as_int64, first_invalid, is_missing, plain
 from moiety.core.errors import InputError
 from moiety.core.names import Names, name_array
+from moiety.core.threads import start_team
 
 
 def edge_array(edges: Iterable[Any]) -> Array:
@@ -44,6 +45,12 @@ def number_ends(ends: Array, nodes: Names | None, team: Team) -> tuple[Array, Na
     else:
         positions, names = _number_integers(ends, team)
     return (positions, names) if nodes is None else (place_among(positions, names, nodes), nodes)
+
+
+def number_names(given: Array) -> tuple[Positions, Names]:
+    """Return a list of names, which may repeat, as positions among the distinct ones."""
+    places, names = number_ends(np.broadcast_to(given[:, None], (len(given), 2)), None, start_team())
+    return places[:, 0].astype(np.int32), names
 
 
 def place_among(positions: Array, names: Names, nodes: Names) -> Array:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from moiety.core._labels import number_by_size
 from moiety.core.arrays import Array, Floats, Offsets, Positions, first_invalid, is_missing, object_array
 from moiety.core.errors import InputError
-from moiety.core.names import Names, name_array
+from moiety.core.names import FileIds, Names, name_array
 from moiety.core.results import NodeResult, Partition
 
 PerNode: TypeAlias = ArrayLike | str | Mapping[Any, Any] | NodeResult
@@ -68,7 +68,11 @@ def node_values(
     argument: Any, names: Names, node_data: Mapping[str, Array], keyword: str, fill: float | None = None
 ) -> Array:
     if not isinstance(argument, str):
-        return align(*named_values(argument, keyword), names, keyword, fill)
+        own, values = named_values(argument, keyword)
+        # Pajek's and Infomap's results know nodes by their ids, where the graph goes by their labels.
+        if isinstance(own, FileIds):
+            names = own.of_graph(names, node_data)
+        return align(own, values, names, keyword, fill)
     if argument not in node_data:
         raise InputError(f"`{keyword}=` names no node column: {argument!r} is not in {list(node_data)}")
     return node_data[argument]

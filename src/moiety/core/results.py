@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,24 +20,43 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class NodeResult:
-    """One value for each node. `result[name]` looks one up, and `np.asarray(result)` gives them all."""
+class TableResult:
+    """A result about named nodes, which makes a table."""
 
     _names: Names
 
     # Without this, Python would iterate by looking up the names 0, 1, 2 and so on.
     __iter__ = None
 
-    def column(self) -> tuple[str, Array]:
-        """Return the heading and the values of this result as a column of a table."""
-        raise NotImplementedError
-
     @property
     def names(self) -> Array:
         return self._names.values
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), tuple(getattr(self, item.name) for item in fields(self))
+        return partial(type(self), **{item.name: getattr(self, item.name) for item in fields(self)}), ()
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a pandas table. Needs the `pandas` extra."""
+        import pandas as pd
+
+        nodes, values = self._table()
+        return pd.DataFrame({heading: self.names[places] for heading, places in nodes.items()} | values)
+
+    def _table(self) -> tuple[dict[str, Array], dict[str, Array]]:
+        """Return the columns of node positions, and then the other columns."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NodeResult(TableResult):
+    """One value for each node. `result[name]` looks one up, and `np.asarray(result)` gives them all."""
+
+    def column(self) -> tuple[str, Array]:
+        """Return the heading and the values of this result as a column of a table."""
+        raise NotImplementedError
+
+    def _table(self) -> tuple[dict[str, Array], dict[str, Array]]:
+        return {"node": np.arange(len(self))}, dict([self.column()])
 
     def __len__(self) -> int:
         return len(self._names)
@@ -51,13 +70,6 @@ class NodeResult:
     def to_dict(self) -> dict[Any, Any]:
         """Return a dictionary from name to value."""
         return dict(zip(self.names.tolist(), self.column()[1].tolist(), strict=True))
-
-    def to_frame(self) -> pd.DataFrame:
-        """Return a pandas table with a row for each node. Needs the `pandas` extra."""
-        import pandas as pd
-
-        heading, values = self.column()
-        return pd.DataFrame({"node": self.names, heading: values})
 
 
 @dataclass(frozen=True, eq=False, repr=False)

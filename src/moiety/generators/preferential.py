@@ -1,11 +1,9 @@
 """Growth by preferential attachment."""
 
-import os
-
 import numpy as np
 
 from moiety.core.adjacency import Adjacency
-from moiety.core.checks import MAX_NODES, check_integer, check_seed
+from moiety.core.checks import MAX_NODES, check_integer, seed_or_new
 from moiety.core.graph import Graph
 from moiety.core.names import Names
 from moiety.core.progress import Progress
@@ -28,8 +26,7 @@ def barabasi_albert(
     """
     n = check_integer(n, "n", 2, MAX_NODES)
     m = check_integer(m, "m", 1, n - 1)
-    # 48 bits survive JSON readers and spreadsheets, which hold numbers as floats.
-    seed = int.from_bytes(os.urandom(6)) if seed is None else check_seed(seed)
+    seed = seed_or_new(seed)
     with start_team(n_threads, progress, "Generating") as team:
         targets = np.empty((n - m) * m, np.int32)
         fill_targets(targets, n, m, seed, team)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+import re
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import ExitStack
 from typing import Any, Literal
 
 import numpy as np
@@ -13,18 +14,26 @@ from moiety.core.checks import check_choice
 from moiety.core.convert import GraphLike, borrow
 from moiety.core.errors import InputError
 from moiety.core.graph import Graph
+from moiety.core.memory import memory_network
 from moiety.core.names import Names
 from moiety.core.progress import Progress
-from moiety.core.results import NodeResult
+from moiety.core.results import TableResult
 from moiety.core.threads import start_team
 from moiety.io.arrow import release_memory
 from moiety.io.edge_list import EdgeList, build_graph, read_edges, use_nodes
 from moiety.io.export import Rows
-from moiety.io.formats import find_format
+from moiety.io.formats import FORMATS, NETWORK_FORMATS, TREE_SUFFIXES, find_format
 from moiety.io.headings import is_number
 from moiety.io.node_table import read_nodes
-from moiety.io.streams import Place, name_of, open_input, open_output, suffixes
-from moiety.io.table import Column, Options
+from moiety.io.pajek import Rules, has_sections, read_network
+from moiety.io.path_files import paths_of
+from moiety.io.sections import Section, split_sections
+from moiety.io.streams import Place, name_of, naming, open_input, open_output, suffixes
+from moiety.io.table import Column, Options, Table
+from moiety.io.text import open_text, read_head, text_table
+from moiety.io.tree_export import write_tree
+
+_LINK_LIST = re.compile(rb"(?:#[^\r\n]*+|[-+.e0-9\s]++)*+")
 
 
 def read(
@@ -41,10 +50,13 @@ def read(
     delimiter: str | None = None,
     header: bool | None = None,
     decimal: str | None = None,
+    order: int | None = None,
+    relax_rate: float = 0.15,
+    relax_limit: int | None = None,
     n_threads: int | None = None,
     progress: Progress = None,
 ) -> Graph:
-    """Read an edge list: blank-separated text, CSV, TSV or Parquet, plain or compressed.
+    """Read an edge list (text, CSV, TSV or Parquet), a Pajek or Infomap network, or paths.
 
     The delimiter, header, weights and direction are told from the file, and `graph.report` says what was
     assumed. Takes O(size) time.
@@ -54,7 +66,9 @@ def read(
     path
         A path, or a file open in binary mode.
     format
-        "text", "csv", "tsv" or "parquet". By default the suffix decides.
+        "text", "csv", "tsv", "parquet", "pajek" or "paths". By default the suffix and first lines decide.
+        "infomap" is "pajek" by Infomap's rules: names are ids, repeats add, and only `directed` gives
+        a direction.
     directed
         Overrules the file. A file that does not say is assumed undirected, and cannot be ranked by flow.
     columns
@@ -70,6 +84,10 @@ def read(
         As in `Graph.from_edges`.
     encoding, delimiter, header, decimal
         For text. A delimiter of " " is any run of blanks, and `decimal` is "." or ",".
+    order
+        For paths: the order of the `memory_network`, by default 1.
+    relax_rate, relax_limit
+        For Infomap's `*Intra` layers, as in `multilayer_network`.
     """
     check_choice(repeats, "repeats", (None, "sum", "first"))
     check_choice(decimal, "decimal", (None, ".", ","))
@@ -77,25 +95,54 @@ def read(
         raise InputError(f"`columns=` must be two columns, the source and the target, not {columns!r}")
     options = Options(encoding, delimiter, header, decimal, columns, weight, suffixes(path)[0])
     with start_team(n_threads, progress, "Reading") as team:
-        with _naming(path), open_input(path) as (file, raw):
-            table = find_format(path, format, writing=False).open(file, options)
-            edges = read_edges(table, options, two_mode, team, _share_read(raw))
+        with naming(path), open_input(path) as (file, raw):
+            opened = _open(path, file, format, options)
+            if isinstance(opened, list):
+                rules = Rules(
+                    directed, weight is not False, repeats, relax_rate, relax_limit, format == "infomap"
+                )
+                for keyword, value in {"columns": columns, "nodes": nodes, "two_mode": two_mode}.items():
+                    if value is not None:
+                        raise InputError(f"`{keyword}=` applies only to edge lists")
+                if format == "paths" or options.suffix == ".ngram" or any(s.name == "paths" for s in opened):
+                    return memory_network(paths_of(opened, delimiter), order or 1, n_threads=n_threads)
+            if order is not None:
+                raise InputError('`order=` applies only to paths; for one path a line, say `format="paths"`')
+            if isinstance(opened, list):
+                return read_network(opened, rules, team)
+            edges = read_edges(opened, options, two_mode, team, _share_read(raw))
         if nodes is not None:
             _add_nodes(edges, nodes, encoding)
         release_memory(len(edges.ends))
-        with _naming(path):
+        with naming(path):
             graph = build_graph(edges, None if directed is None else bool(directed), repeats, team)
         del edges
         release_memory(graph.n_edges)
     return graph
 
 
+def _open(path: Place, file: Any, format: str | None, options: Options) -> Table | list[Section]:
+    kind = None if format in NETWORK_FORMATS else find_format(path, format, writing=False)
+    if kind is not None and kind.open is not open_text:
+        return kind.open(file, options)
+    head, blocks = read_head(file, options.encoding)
+    # Infomap's bare link lists, whose weights are optional, go by .net too.
+    is_link_list = options.suffix == ".net" and _LINK_LIST.fullmatch(head[:4096].rpartition(b"\n")[0])
+    if kind is None or (
+        format is None and (options.suffix == ".ngram" or is_link_list or has_sections(head))
+    ):
+        return split_sections(b"".join([head, *blocks]))
+    return text_table(head, blocks, options)
+
+
 def write(
-    graph_or_result: GraphLike | NodeResult,
+    graph_or_result: GraphLike | TableResult,
     path: Place,
     *,
     format: str | None = None,
     nodes: str | os.PathLike[str] | Literal[False] | None = None,
+    level: int | None = None,
+    physical: bool = False,
 ) -> None:
     """Write a graph's edges, or a result's table, in the format and compression that the suffix names.
 
@@ -106,16 +153,25 @@ def write(
     nodes
         Where to write a graph's node table, which keeps node order, `node_data` and isolated nodes; `read`
         takes it back. A graph with isolated nodes needs it, or False to leave them out.
+    level, physical
+        A `Hierarchy` also goes to Infomap's .tree, .ftree, .clu and .nwk. `level` picks the modules for
+        .clu, by default the top ones, and `physical` lists physical nodes in place of states.
     """
-    with _naming(path):
+    tree_format = format or TREE_SUFFIXES.get(suffixes(path)[0])
+    if tree_format and tree_format not in FORMATS:
+        with naming(path):
+            return write_tree(graph_or_result, path, tree_format, level, physical)
+    if level is not None or physical:
+        raise InputError("`level=` and `physical=` apply only to Infomap's formats")
+    with naming(path):
         outputs = [(path, find_format(path, format, writing=True), _rows(graph_or_result, nodes))]
     if nodes:
-        if isinstance(graph_or_result, NodeResult):
+        if isinstance(graph_or_result, TableResult):
             raise InputError("`nodes=` is for graphs: a result's table already lists every node")
         if os.path.realpath(nodes) == os.path.realpath(name_of(path)):
             raise InputError("`nodes=` must name a file other than the edges' own")
         graph = borrow(graph_or_result, None)
-        with _naming(nodes):
+        with naming(nodes):
             rows = Rows.of_nodes(graph._names, "id", graph.node_data)
             outputs.append((nodes, find_format(nodes, None, writing=True), rows))
     with ExitStack() as stack:
@@ -123,9 +179,9 @@ def write(
             kind.write(stack.enter_context(open_output(place)), rows)
 
 
-def _rows(graph_or_result: GraphLike | NodeResult, nodes: object) -> Rows:
-    if isinstance(graph_or_result, NodeResult):
-        return Rows.of_nodes(graph_or_result._names, "node", dict([graph_or_result.column()]))
+def _rows(graph_or_result: GraphLike | TableResult, nodes: object) -> Rows:
+    if isinstance(graph_or_result, TableResult):
+        return Rows(graph_or_result._names, *graph_or_result._table())
     graph = borrow(graph_or_result, None)
     if nodes is None and len(isolated := np.flatnonzero(graph.degrees() == 0)):
         raise InputError(
@@ -145,20 +201,10 @@ def _add_nodes(edges: EdgeList, nodes: Any, encoding: str) -> None:
         return name in edges.names.values.tolist() if edges.names.values.dtype == object else is_number(name)
 
     options = Options(encoding, suffix=suffixes(nodes)[0], is_node=is_node)
-    with _naming(nodes), open_input(nodes) as (file, _):
+    with naming(nodes), open_input(nodes) as (file, _):
         table = find_format(nodes, None, writing=False).open(file, options)
         use_nodes(edges, *read_nodes(table))
     edges.notes += [f"in the node table, {note}" for note in table.notes]
-
-
-@contextmanager
-def _naming(place: Place) -> Iterator[None]:
-    """Put the file's name in front of any message."""
-    name = name_of(place)
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
 
 
 def _share_read(file: Any) -> Callable[[], float]:

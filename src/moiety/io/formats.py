@@ -35,14 +35,8 @@ _UNSUPPORTED = {
     ".mgraph": "METIS",
     ".metis": "METIS",
     ".adjlist": "adjacency list",
-    ".ngram": "path",
     ".max": "DIMACS",
     ".gml": "GML",
-    ".paj": "Pajek",
-    ".vec": "Pajek",
-    ".clu": "Pajek and Infomap",
-    ".tree": "Infomap",
-    ".ftree": "Infomap",
     ".stree": "Infomap",
     ".json": "JSON",
     ".npz": "NumPy",
@@ -50,6 +44,11 @@ _UNSUPPORTED = {
     ".xlsx": "Excel",
     ".tar": "tar",
 }
+
+
+# Formats in sections, which are read whole, and the results that `read_result` takes.
+NETWORK_FORMATS = ("pajek", "infomap", "paths")
+TREE_SUFFIXES = {".tree": "tree", ".ftree": "ftree", ".clu": "clu", ".nwk": "newick"}
 
 
 def find_format(place: Place, name: str | None, *, writing: bool) -> Format:
@@ -64,6 +63,8 @@ def find_format(place: Place, name: str | None, *, writing: bool) -> Format:
     if writing:
         known = ", ".join(candidate.suffixes[0] for candidate in FORMATS.values())
         raise InputError(f"cannot write a {suffix} file: use one of {known}")
+    if suffix in (*TREE_SUFFIXES, ".vec"):
+        raise InputError("this is a result and not a network: read_result takes it")
     if suffix in _UNSUPPORTED:
         kind = _UNSUPPORTED[suffix]
         raise InputError(f'{kind} files are not supported; if this is an edge list, say `format="text"`')

@@ -23,11 +23,16 @@ _ROW_NUMBERS = ("", "index", "unnamed0", "edgeid")
 _IDS = ["id", "nodeid", "node", "name", "label"]
 
 _INTEGER = re.compile(r"[+-]?[0-9]+")
+_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 _NUMBER = re.compile(r"[+-]?([0-9][0-9.,]*|[.,][0-9]+)(e[+-]?[0-9]+)?|[+-]?(nan|inf|infinity)", re.IGNORECASE)
 
 
 def is_integer(text: str) -> bool:
     return _INTEGER.fullmatch(text) is not None
+
+
+def is_plain_integer(text: str) -> bool:
+    return _PLAIN_INTEGER.fullmatch(text) is not None
 
 
 def is_number(text: str) -> bool:

@@ -13,7 +13,7 @@ from moiety.core.names import Names
 from moiety.core.numbering import number_ends
 from moiety.io._name_table import NameTable
 from moiety.io.arrow import as_integers, from_numpy, text_buffers, to_numpy
-from moiety.io.headings import is_integer
+from moiety.io.headings import is_integer, is_plain_integer
 from moiety.io.table import Batch, Table
 
 Ids = Any
@@ -21,7 +21,6 @@ Ids = Any
 
 # A spreadsheet would run these. The apostrophe that keeps them text is itself escaped, to be reversible.
 _FORMULA = re.compile(r"'*(?!-[0-9]+$)[=+\-@\t\r]")
-_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 
 
 def guard_formulas(names: list[str]) -> list[str]:
@@ -79,14 +78,14 @@ def number_columns(parts: list[tuple[Ids, Ids]], table: Table, team: Team) -> tu
         table.notes.append("ids such as 12.0 were taken as integers")
         return number_ends(integers[ends], None, team)
     if table.delimiter and 2 * sum(map(is_integer, names[:100])) > len(names[:100]):
-        odd = next((name for name in names if not _PLAIN_INTEGER.fullmatch(name)), names[0])
+        odd = next((name for name in names if not is_plain_integer(name)), names[0])
         table.notes.append(f"the names are text, as {odd!r} is not a plain integer")
     return ends, Names.of(object_array(unguard_formulas(names, table)))
 
 
 def integers_with_points(ends: Array, names: list[str]) -> Array | None:
     """Return the names as integers if whole columns were saved as floats, as pandas does to some."""
-    if not all(_PLAIN_INTEGER.fullmatch(name.removesuffix(".0")) for name in names):
+    if not all(is_plain_integer(name.removesuffix(".0")) for name in names):
         return None
     pointed = np.array([name.endswith(".0") for name in names])[ends]
     if not np.array_equal(pointed.all(axis=0), pointed.any(axis=0)):

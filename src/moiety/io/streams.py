@@ -102,6 +102,21 @@ def utf8_blocks(file: Any, encoding: str) -> Iterator[bytes]:
             ) from None
 
 
+def read_text(place: Place, encoding: str) -> bytes:
+    with open_input(place) as (file, _):
+        return b"".join(utf8_blocks(file, encoding)).removeprefix(codecs.BOM_UTF8)
+
+
+@contextmanager
+def naming(place: Place) -> Iterator[None]:
+    """Put the file's name in front of any message."""
+    name = name_of(place)
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
 @contextmanager
 def open_output(place: Place) -> Iterator[Any]:
     if not isinstance(place, str | os.PathLike):

@@ -27,14 +27,14 @@ _COUNT = re.compile(r"0|[1-9][0-9]{0,17}")
 # Read as an edge list, these would give a wrong graph rather than an error.
 _OTHER_FORMATS = re.compile(
     rb"\A\s*(?:(?P<Matrix_Market>%%MatrixMarket)|(?P<XML><\?xml|<graphml|<gexf)|(?:[#%][^\r\n]*+\s*+)*+"
-    rb"(?:(?P<Pajek_or_Infomap>\*(?:vertices|network|arcs|edges|links|paths|states|bipartite|multi|intra))"
-    rb"|(?P<GML>Creator \"|graph\s*\[)))",
+    rb"(?P<GML>Creator \"|graph\s*\[))",
     re.IGNORECASE,
 )
 
 
-def open_text(file: Any, options: Options) -> Table:
-    blocks = _whole_lines(utf8_blocks(file, options.encoding))
+def read_head(file: Any, encoding: str) -> tuple[bytes, Iterator[bytes]]:
+    """Return a text's first block that has more than comments, and the blocks to come."""
+    blocks = _whole_lines(utf8_blocks(file, encoding))
     parts = []
     for block in blocks:
         parts.append(block)
@@ -45,6 +45,14 @@ def open_text(file: Any, options: Options) -> Table:
         raise InputError(
             "the file holds NUL bytes, so it is not text, or it needs `encoding=` such as utf-16"
         )
+    return head, blocks
+
+
+def open_text(file: Any, options: Options) -> Table:
+    return text_table(*read_head(file, options.encoding), options)
+
+
+def text_table(head: bytes, blocks: Iterator[bytes], options: Options) -> Table:
     if other := _OTHER_FORMATS.match(head[:4096]):
         raise InputError(f"this is not an edge list: its format is {str(other.lastgroup).replace('_', ' ')}")
     if hint := _EXCEL_HINT.match(head):
@@ -95,7 +103,7 @@ class _Body:
 
     def loaders(self, columns: Sequence[int], numeric: int | None) -> Iterator[Loader]:
         rows = self._layout.rows
-        load = partial(self._load, columns, numeric)
+        load = partial(parse_rows, delimiter=self._layout.delimiter, columns=columns, numeric=numeric)
         if self.counts:
             first, start = self._head[rows[0].offset : rows[1].offset], rows[1]
             yield lambda: load(*next(self._tidied([first], rows[0].line, columns)))
@@ -140,25 +148,29 @@ class _Body:
         others = "the header has" if self._layout.header else "most lines have"
         return f"{found}, but {others} {self._layout.width}; a name that holds the delimiter needs quotes"
 
-    def _load(self, columns: Sequence[int], numeric: int | None, text: Array, lines: Array) -> Batch:
-        types = {str(column): pa.float64() if column == numeric else pa.string() for column in columns}
-        try:
-            table = csv.read_csv(
-                pa.BufferReader(pa.py_buffer(text)),
-                csv.ReadOptions(
-                    use_threads=False,
-                    block_size=len(text) + 1,
-                    column_names=[str(column) for column in range(max(columns) + 1)],
-                ),
-                csv.ParseOptions(delimiter=self._layout.delimiter, newlines_in_values=True),
-                csv.ConvertOptions(
-                    column_types=types, include_columns=list(types), null_values=[], check_utf8=False
-                ),
-                memory_pool=MEMORY,
-            )
-        except pa.ArrowInvalid:
-            if numeric is None:
-                raise
-            return self._load(columns, None, text, lines)
-        arrays = {column: table.column(str(column)).chunk(0) for column in columns}
-        return Batch(arrays, lambda row: f"line {lines[row]}")
+
+def parse_rows(
+    text: Array, lines: Array, delimiter: str, columns: Sequence[int], numeric: int | None
+) -> Batch:
+    """Parse tidied rows. A `numeric` column that PyArrow cannot convert comes as strings, like the rest."""
+    types = {str(column): pa.float64() if column == numeric else pa.string() for column in columns}
+    try:
+        table = csv.read_csv(
+            pa.BufferReader(pa.py_buffer(text)),
+            csv.ReadOptions(
+                use_threads=False,
+                block_size=len(text) + 1,
+                column_names=[str(column) for column in range(max(columns) + 1)],
+            ),
+            csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
+            csv.ConvertOptions(
+                column_types=types, include_columns=list(types), null_values=[], check_utf8=False
+            ),
+            memory_pool=MEMORY,
+        )
+    except pa.ArrowInvalid:
+        if numeric is None:
+            raise
+        return parse_rows(text, lines, delimiter, columns, None)
+    arrays = {column: table.column(str(column)).chunk(0) for column in columns}
+    return Batch(arrays, lambda row: f"line {lines[row]}")

@@ -95,8 +95,8 @@ def _from_text(batch: Batch, texts: Any, decimal: str | None) -> Weights:
             pc.replace_substring_regex(texts, group, ""),
             pc.replace_substring_regex(texts, group, "?"),
         )
-        return Weights(_to_floats(batch, pc.replace_substring(plain, ",", "."), texts))
-    weights = Weights(_to_floats(batch, pc.replace_substring(texts, ",", "."), texts))
+        return Weights(to_floats(batch, pc.replace_substring(plain, ",", "."), texts))
+    weights = Weights(to_floats(batch, pc.replace_substring(texts, ",", "."), texts))
     marked = {mark: pc.indices_nonzero(pc.match_substring(texts, mark)) for mark in ",."}
     weights.comma, weights.point = (
         f"{batch.where(rows[0].as_py())} has {texts[rows[0].as_py()]}" if len(rows) else None
@@ -123,11 +123,11 @@ def _from_dictionaries(batch: Batch, texts: Any, attribute: str) -> Weights:
     rows = pc.indices_nonzero(found.is_valid())
     places = to_numpy(rows, np.uint64)
     present = Batch({}, lambda row: batch.where(int(places[row])))
-    values[places] = _to_floats(present, found.take(rows), found.take(rows))
+    values[places] = to_floats(present, found.take(rows), found.take(rows))
     return Weights(values, all_absent=len(rows) == 0)
 
 
-def _to_floats(batch: Batch, texts: Any, originals: Any) -> Floats:
+def to_floats(batch: Batch, texts: Any, originals: Any) -> Floats:
     try:
         return to_numpy(texts.cast(pa.float64()), np.float64)
     except pa.ArrowInvalid:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from moiety.core.arrays import Floats
-from moiety.core.checks import check_number
+from moiety.core.checks import check_number, check_probability
 from moiety.core.convert import GraphLike, borrow
 from moiety.core.errors import InputError
 from moiety.core.graph import Graph, require_known_direction
@@ -13,7 +13,7 @@ from moiety.core.per_node import PerNode, node_numbers, node_shares
 from moiety.core.progress import Progress
 from moiety.core.results import Scores
 from moiety.core.threads import start_team
-from moiety.ranking.flows import check_teleportation, check_weight_range, walk_of
+from moiety.ranking.flows import check_weight_range, walk_of
 from moiety.ranking.walks import pagerank
 
 _EIGENFACTOR_TELEPORTATION = 0.15
@@ -43,7 +43,7 @@ def eigenfactor(
     >>> eigenfactor(Graph.from_edges([(0, 1), (1, 2)], directed=True)).values.round(2).tolist()
     [0.0, 35.09, 64.91]
     """
-    graph = _citations(graph, "Eigenfactor", n_threads)
+    graph = citation_graph(graph, "Eigenfactor", n_threads)
     if graph.report.collapsed_repeats:
         raise InputError(
             f"Eigenfactor counts citations, but {graph.report.collapsed_repeats:,} repeats were collapsed: "
@@ -66,7 +66,7 @@ def alef(graph: GraphLike, *, n_threads: int | None = None) -> Scores:
     >>> alef(Graph.from_edges([(1, 0), (2, 0), (2, 1)], directed=True)).values.tolist()
     [2.25, 0.75, 0.0]
     """
-    graph = _citations(graph, "ALEF", n_threads)
+    graph = citation_graph(graph, "ALEF", n_threads)
     walk = walk_of(_without_loops(graph), "undirdir", 1.0, None, start_team(n_threads))
     return Scores(graph._names, graph.n_nodes * walk.nodes, "alef")
 
@@ -86,16 +86,16 @@ def citerank(
     `teleportation` before each citation. `years` may hold fractions. The scores add up to 1. Takes as long
     as `pagerank`.
     """
-    graph = _citations(graph, "CiteRank", n_threads)
+    graph = citation_graph(graph, "CiteRank", n_threads)
     decay_years = check_number(decay_years, "decay_years", positive=True)
     published = node_numbers(years, graph._names, graph.node_data, "years")
     starts = np.exp((published - published.max()) / decay_years) if graph.n_nodes else None
-    damping = 1 - check_teleportation(teleportation)
+    damping = 1 - check_probability(teleportation, "teleportation", positive=True)
     scores = pagerank(graph, damping=damping, personalization=starts, n_threads=n_threads, progress=progress)
     return Scores(graph._names, scores.values, "citerank")
 
 
-def _citations(given: GraphLike, method: str, n_threads: int | None) -> Graph:
+def citation_graph(given: GraphLike, method: str, n_threads: int | None) -> Graph:
     graph = borrow(given, n_threads)
     require_known_direction(graph, method)
     if not graph.directed:
@@ -107,6 +107,6 @@ def _citations(given: GraphLike, method: str, n_threads: int | None) -> Graph:
 
 
 def _without_loops(graph: Graph) -> Graph:
-    cleared = graph._with(graph._adjacency.without_loops(), True)
+    cleared = graph.filtered(loops=False)
     check_weight_range(cleared)
     return cleared

@@ -8,13 +8,13 @@ import numpy as np
 from moiety.core._team import Team
 from moiety.core.adjacency import Adjacency
 from moiety.core.arrays import Array, Floats
-from moiety.core.checks import check_choice, check_number
+from moiety.core.checks import check_choice, check_number, check_probability
 from moiety.core.convert import GraphLike, borrow
 from moiety.core.errors import InputError
+from moiety.core.flow import Flow
 from moiety.core.graph import Graph, require_known_direction
 from moiety.core.per_node import PerNode, node_shares
 from moiety.core.progress import Progress
-from moiety.core.results import Scores
 from moiety.core.threads import start_team
 from moiety.ranking.solver import stationary_flow, stationary_with_leaks
 
@@ -29,18 +29,6 @@ MODELS = (
     "rawdir",
     "indirdir",
 )
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Flow(Scores):
-    """The flow through each node, which adds up to 1, and along each link."""
-
-    link_flow: Floats
-    """In the order of `graph.edges()`. Where flow runs both ways along an edge, this is the sum."""
-    teleported: Floats | None = None
-    """If teleportation is recorded: the flow that teleports away from each node."""
-    landing: Floats | None = None
-    """If teleportation is recorded: the share of it that lands on each node."""
 
 
 @dataclass(frozen=True)
@@ -101,7 +89,7 @@ def flow(
     require_known_direction(graph, "Flow")
     model = model or ("directed" if graph.directed else "undirected")
     markov_time = check_number(markov_time, "markov_time", positive=True)
-    teleportation = check_teleportation(teleportation)
+    teleportation = check_probability(teleportation, "teleportation", positive=True)
     if node_weights is not None and model not in ("pagerank", "eigenfactor"):
         raise InputError(f'`node_weights=` applies to the models "pagerank" and "eigenfactor", not "{model}"')
     if regularized and model not in ("undirected", "directed"):
@@ -121,14 +109,29 @@ def flow(
         )
         if bipartite and graph.side is not None:
             walk = _on_first_side(walk, graph, team)
-    link_flow = _link_flow(graph, walk, not walked.directed) * markov_time
-    return Flow(graph._names, walk.nodes, f"{model} flow", link_flow, walk.teleported, walk.landing)
+    rates = walk.rates * (markov_time * (walk.links.rows.scale / graph._adjacency.rows.scale))
+    mirrored = graph.directed and not walked.directed
+    return Flow(
+        graph._names, walk.nodes, f"{model} flow", graph, rates, mirrored, walk.teleported, walk.landing
+    )
 
 
-def check_teleportation(value: float) -> float:
-    if check_number(value, "teleportation", positive=True) > 1:
-        raise InputError(f"`teleportation=` is a probability, so it cannot be {value!r}")
-    return float(value)
+def flow_argument(
+    graph: Graph, given: str | Flow | None, markov_time: float, n_threads: int | None, progress: Progress
+) -> Flow:
+    """Return the flow that a `flow=` argument stands for."""
+    if not isinstance(given, Flow):
+        check_choice(given, "flow", (None, *MODELS))
+        if given is None and graph.report.direction_assumed:
+            # Modules, unlike ranks, are still of use under the guess, which the graph's report states.
+            graph = graph.to_undirected()
+        return flow(graph, given, markov_time=markov_time, n_threads=n_threads, progress=progress)
+    other = given._graph
+    arrays = ((g.indptr, g.indices, g.weights) for g in (graph, other))
+    if other is not graph and not all(a is b or np.array_equal(a, b) for a, b in zip(*arrays, strict=True)):
+        raise InputError("`flow=` is the flow of another graph")
+    markov_time = check_number(markov_time, "markov_time", positive=True)
+    return replace(given, _names=graph._names, _graph=graph, _rates=given._rates * markov_time)
 
 
 def check_weight_range(graph: Graph) -> None:
@@ -213,12 +216,3 @@ def _on_first_side(walk: Walk, graph: Graph, team: Team) -> Walk:
     return replace(
         walk, nodes=_shares(np.where(graph.side == 0, through, 0), "bipartite"), rates=2 * walk.rates
     )
-
-
-def _link_flow(graph: Graph, walk: Walk, both_ways: bool) -> Floats:
-    sources, targets = graph.edges().T
-    along: Floats = walk.rates[sources]
-    if both_ways:
-        along += np.where(sources == targets, 0, walk.rates[targets])
-    along *= graph.edge_weights() * walk.links.rows.scale
-    return along

@@ -4,7 +4,5 @@ from moiety.core._team cimport Team
 from moiety.core._types cimport node_t
 
 
-cdef int find_roots(const Csr* csr, bint symmetric, const node_t* within, node_t* roots,
-                    Team team) except -1 nogil
 cdef node_t find_strong(const Csr* csr, node_t* component, node_t* order, Pool pool,
                         Team team) except -1 nogil

@@ -53,8 +53,8 @@ cdef int _join_rows(void* context, Py_ssize_t task, int thread) noexcept nogil:
     return 0
 
 
-cdef int find_roots(const Csr* csr, bint symmetric, const node_t* within, node_t* roots,
-                    Team team) except -1 nogil:
+cdef int _find_roots(const Csr* csr, bint symmetric, const node_t* within, node_t* roots,
+                     Team team) except -1 nogil:
     """Label each node with the least node of its component. With `within`, only like labels join."""
     cdef Forest forest = Forest(csr, symmetric, within, roots)
     cdef node_t u
@@ -130,12 +130,16 @@ cdef node_t find_strong(const Csr* csr, node_t* component, node_t* order, Pool p
     return n_placed
 
 
-def label_components(Rows rows, bint directed, bint strong, Team team):
+def label_components(Rows rows, bint directed, bint strong, Team team, const node_t[::1] within=None):
+    """With `within`, weak components join only nodes that have the same label there."""
     labels = np.zeros(rows.csr.n_nodes, np.int32)
     if rows.csr.n_nodes == 0:
         return labels
     cdef node_t[::1] view = labels
     cdef node_t* out = &view[0]
+    cdef const node_t* labels_within = NULL
+    if within is not None:
+        labels_within = &within[0]
     cdef Pool pool = Pool()
     cdef node_t u, n = rows.csr.n_nodes
     with nogil:
@@ -144,5 +148,5 @@ def label_components(Rows rows, bint directed, bint strong, Team team):
             for u in range(n):
                 out[u] -= 1
         else:
-            find_roots(&rows.csr, not directed, NULL, out, team)
+            _find_roots(&rows.csr, not directed, labels_within, out, team)
     return labels

@@ -1,0 +1,95 @@
+"""Pajek's and Infomap's results: .clu, .tree, .ftree and .vec."""
+
+import re
+
+import numpy as np
+
+from moiety.core.arrays import Array
+from moiety.core.errors import InputError
+from moiety.core.hierarchy import Hierarchy
+from moiety.core.names import FileIds, LayerIds, Names
+from moiety.core.per_node import number_labels
+from moiety.core.results import Partition, Scores
+from moiety.io.sections import Section, real_number, split_sections, whole_number
+from moiety.io.streams import Place, naming, read_text, suffixes
+
+_TREE_ROW = re.compile(r'([0-9]+(?::[0-9]+)*)\s+(\S+)\s+(?:".*"|\S+)\s+([0-9]+(?:\s+[0-9]+){0,2})')
+_CODELENGTH = re.compile(rb"#\s*codelength\s*=?\s*([0-9]+\.?[0-9]*)", re.IGNORECASE)
+
+
+def read_result(path: Place, *, encoding: str = "utf-8-sig") -> Partition | Scores:
+    """Read a `Partition` from .clu, a `Hierarchy` from .tree or .ftree, or `Scores` from .vec.
+
+    Their names are the file's ids. As an argument, such a result is matched to a graph's
+    `node_data["id"]`, or else to its integer names, or else to its positions counted from 1.
+    """
+    with naming(path):
+        sections = split_sections(read_text(path, encoding))
+        listed = [section for section in sections if section.name == "vertices"]
+        if listed:
+            return _pajek_column(listed[0], suffixes(path)[0] == ".vec")
+        rows = sections[0].lines
+        if not rows:
+            raise InputError("the file has no rows")
+        is_tree = suffixes(path)[0] in (".tree", ".ftree") or '"' in rows[0][1]
+        return _tree(sections[0]) if is_tree else _clusters(rows)
+
+
+def _pajek_column(section: Section, is_vector: bool) -> Partition | Scores:
+    values, _ = section.numbers(np.float64 if is_vector else np.int64)
+    if len(values) != section.count(0):
+        raise InputError(
+            f"line {section.line}: *Vertices counts {section.count(0)}, but {len(values)} follow"
+        )
+    names = FileIds.of(np.arange(1, len(values) + 1))
+    return (
+        Scores(names, values, "vector")
+        if is_vector
+        else Partition(names, *number_labels(values, names, "path"))
+    )
+
+
+def _clusters(rows: list[tuple[int, str]]) -> Partition:
+    ids, modules = [], []
+    for line, text in rows:
+        first, module, *rest = words if len(words := text.split()) > 1 else (text, "")
+        ids.append([whole_number(word, line) for word in (first, *rest[1:3])])
+        modules.append(whole_number(module, line))
+    order, names = _sorted_ids(ids)
+    return Partition(names, *number_labels(np.array(modules)[order], names, "path"))
+
+
+def _tree(section: Section) -> Hierarchy:
+    paths, flows, ids = [], [], []
+    for line, text in section.lines:
+        if not (row := _TREE_ROW.fullmatch(text)):
+            raise InputError(f'line {line}: expected a row such as 1:2 0.25 "name" 7')
+        paths.append(tuple(row[1].split(":")[:-1]) or ("",))
+        flows.append(real_number(row[2], line))
+        ids.append([whole_number(word, line) for word in row[3].split()])
+    order, names = _sorted_ids(ids)
+    levels = []
+    for depth in range(1, max(map(len, paths)) + 1):
+        modules: dict[tuple[str, ...], int] = {}
+        level = [
+            modules.setdefault(path[:depth], len(modules)) if len(path) >= depth else -1 for path in paths
+        ]
+        levels.append(np.array(level, np.int32)[order])
+    stated = _CODELENGTH.search(section.body[:4096])
+    return Hierarchy.of_levels(
+        names, levels, np.array(flows)[order], float(stated[1]) if stated else None, None
+    )
+
+
+def _sorted_ids(rows: list[list[int]]) -> tuple[Array, Names]:
+    """Each row has a node's id; or a state's, its node's and perhaps its layer's."""
+    if all(len(row) == 3 for row in rows):
+        pairs = LayerIds.from_argument([(node, layer) for _, node, layer in rows], "path")
+        return np.arange(len(rows)), pairs
+    ids = np.array([row[0] for row in rows])
+    order = np.argsort(ids, kind="stable")
+    if len(repeats := np.flatnonzero(np.diff(ids[order]) == 0)):
+        raise InputError(
+            f"the node {ids[order[repeats[0]]]} is in several modules: read the _states file instead"
+        )
+    return order, FileIds.of(ids[order])
