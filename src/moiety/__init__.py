@@ -19,7 +19,8 @@ _NAMES_BY_MODULE = {
     "core.report": ["Report"],
     "core.results": ["Partition", "Scores"],
     "core.threads": ["thread_count"],
-    "io.files": ["read", "write"],
+    "io.reading": ["read"],
+    "io.writing": ["write"],
     "io.path_files": ["read_paths"],
     "io.result_files": ["read_result"],
     "generators.citations": ["citation_network"],
@@ -59,10 +60,10 @@ if TYPE_CHECKING:
     from moiety.generators.citations import citation_network as citation_network
     from moiety.generators.preferential import barabasi_albert as barabasi_albert
     from moiety.generators.zachary import karate as karate
-    from moiety.io.files import read as read
-    from moiety.io.files import write as write
     from moiety.io.path_files import read_paths as read_paths
+    from moiety.io.reading import read as read
     from moiety.io.result_files import read_result as read_result
+    from moiety.io.writing import write as write
     from moiety.quality.agreement import Comparison as Comparison
     from moiety.quality.agreement import compare as compare
     from moiety.quality.map_equation import codelength as codelength

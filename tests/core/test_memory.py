@@ -34,6 +34,23 @@ def test_events():
         mo.Paths.from_events(table, id="who", time="where", node="where")
 
 
+def test_a_counter_gives_the_counts():
+    assert mo.memory_network(Counter({("a", "b", "c"): 5, ("a", "b", "d"): 1})).edge_weights().tolist() == [
+        5,
+        1,
+    ]
+
+
+def test_names_with_escapes_and_blanks():
+    Path("trips.txt").write_text("% a comment\n%E2%82%AC2,New York\nBoston\nDenver\n")
+    assert mo.read("trips.txt", format="paths").names.tolist() == [
+        "%E2%82%AC2",
+        "New York",
+        "Boston",
+        "Denver",
+    ]
+
+
 def test_citations():
     paths = mo.Paths.from_citations(graph_of("0>2 1>2 2>3 2>4 3>4"), list("AABCD"))
     expected = {("AB", "BC"): 1, ("AB", "BD"): 1, ("BC", "CD"): 1}

@@ -138,6 +138,20 @@ def test_a_tree_reads_back(suffix):
     assert mo.read_result("out.clu").to_sets() == [{4, 5, 6}, {1, 2}, {3}]
 
 
+def test_a_tree_is_matched_by_its_names_and_keeps_them():
+    pairs = [tuple(pair) for pair in ["ab", "bc", "ca", "cd", "de", "ef", "fd"]]
+    tree = mo.infomap(mo.Graph.from_edges(pairs))
+    mo.write(tree, "first.tree")
+    back = mo.read_result("first.tree")
+    assert mo.codelength(mo.Graph.from_edges(pairs, nodes=list("dabecf")), back) == pytest.approx(
+        tree.codelength
+    )
+    mo.write(back, "second.tree")
+    assert (
+        Path("second.tree").read_text().splitlines()[-6:] == Path("first.tree").read_text().splitlines()[-6:]
+    )
+
+
 def test_a_flat_partition_goes_to_clu():
     mo.write(mo.leiden(mo.karate()), "out.clu")
     assert mo.read_result("out.clu").to_sets() == mo.leiden(mo.karate()).to_sets()

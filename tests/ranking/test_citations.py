@@ -56,6 +56,11 @@ def test_citerank_agrees_with_its_series():
     assert mo.citerank(graph, years=years).values == pytest.approx(traffic / traffic.sum(), abs=1e-10)
 
 
+def test_dates_are_not_years():
+    with pytest.raises(mo.InputError, match="must hold numbers"):
+        mo.citerank(graph_of("1>0"), years=np.array(["1999-01-01", "2003-01-01"], "datetime64[D]"))
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_direction_is_needed(method):
     with pytest.raises(mo.InputError, match="who cites whom"):

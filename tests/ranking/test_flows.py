@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import moiety as mo
-from moiety.ranking.flows import MODELS
+from moiety.ranking.flows import MODELS, TELEPORTING_MODELS
 from tests.helpers import FLOW_EXAMPLE, THREAD_COUNTS, degenerate, dense, graphs, planted
 
 TO_LINKS = [0.277470340, 0.294394958, 0.185524515, 0.075650591, 0.071736159, 0.095223437]
@@ -92,7 +92,7 @@ def test_known_values(model):
 @pytest.mark.parametrize("model", MODELS)
 @given(graphs(), st.sampled_from([0.01, 0.15, 1]))
 def test_agrees_with_the_definition(model, graph, teleportation):
-    check(graph, model, teleportation=teleportation)
+    check(graph, model, teleportation=teleportation if model in TELEPORTING_MODELS else 0.15)
 
 
 @pytest.mark.parametrize("model", ["undirected", "directed"])
@@ -141,6 +141,7 @@ def test_any_thread_count(options):
         {"model": "sideways"},
         {"teleportation": 0},
         {"teleportation": 1.5},
+        {"teleportation": 0.5, "model": "undirdir"},
         {"markov_time": 0},
         {"node_weights": [1] * 6},
         {"node_weights": {1: 1}, "model": "pagerank"},

@@ -44,7 +44,7 @@ _FLAGS = {
 @click.option("--multilayer-relax-rate", default=0.15, show_default=True)
 @click.option("--multilayer-relax-limit", default=-1, help="[default: none]")
 @click.option("-2", "--two-level", is_flag=True)
-@click.option("-N", "--num-trials", default=1, show_default=True)
+@click.option("-N", "--num-trials", type=click.IntRange(1), default=1, show_default=True)
 @click.option("-s", "--seed", default=123, show_default=True)
 @click.option("-c", "--cluster-data", metavar="PATH", help="Start from this .clu or .tree file.")
 @click.option("--no-infomap", is_flag=True, help="Only score --cluster-data.")
@@ -65,6 +65,7 @@ def infomap(network: str, out_dir: str, **flags: Any) -> None:
     try:
         outputs = _outputs(network, out_dir, flags)
         graph, tree = _run(network, flags)
+        os.makedirs(out_dir, exist_ok=True)
         for kind, path in outputs:
             level = flags["clu_level"] if kind == "clu" else None
             has_states = graph.physical is not None and kind not in _NETWORK_OUTPUTS
@@ -81,8 +82,6 @@ def infomap(network: str, out_dir: str, **flags: Any) -> None:
 def _outputs(network: str, out_dir: str, flags: dict[str, Any]) -> list[tuple[str, str]]:
     kinds = [kind for kind in ("tree", "ftree", "clu") if flags[kind]] + flags["output"].split(",")
     stem = flags["out_name"] or os.path.splitext(os.path.basename(network))[0]
-    if not os.path.isdir(out_dir):
-        raise InputError(f"{out_dir}: the folder does not exist")
     outputs = []
     for name in dict.fromkeys(filter(None, kinds)) or ["tree"]:
         kind = "infomap-csv" if name == "csv" else name
@@ -96,7 +95,7 @@ def _outputs(network: str, out_dir: str, flags: dict[str, Any]) -> list[tuple[st
 
 
 def _run(network: str, flags: dict[str, Any]) -> tuple["mo.Graph", "mo.Hierarchy"]:
-    model = flags["flow_model"] or ("directed" if flags["directed"] else "undirected")
+    model = "directed" if flags["directed"] else flags["flow_model"] or "undirected"
     threads, limit = flags["num_threads"], flags["multilayer_relax_limit"]
     threads = None if threads == "auto" else int(threads) if threads.isdecimal() else threads
     read = partial(
@@ -111,16 +110,25 @@ def _run(network: str, flags: dict[str, Any]) -> tuple["mo.Graph", "mo.Hierarchy
     has_layers = "layer" in graph.node_data
     if has_layers and model == "undirected":
         graph = read(directed=False)
+    if has_layers and flags["weight_threshold"]:
+        raise InputError("--weight-threshold is not supported for multilayer networks")
+    was_linked = graph.degrees() > 0
     # The threshold applies to links as they are listed, before opposite ones are added.
     graph = graph.filtered(loops=not flags["no_self_links"], min_weight=flags["weight_threshold"])
+    if not {"label", "weight", "node_id"} & set(graph.node_data):
+        # Infomap never sees a node that only the dropped links name.
+        kept = ~was_linked | (graph.degrees() > 0)
+        graph = graph if kept.all() else graph.subgraph(graph.names[kept])
     # Joining layers makes a directed network, whatever the flags say.
     if model == "directed" or (model == "undirected" and has_layers and graph.directed):
         kind = flags["recorded_teleportation"], flags["to_nodes"]
         model = "directed" if flags["regularized"] else _TELEPORTING[kind]
+    teleports = model in _TELEPORTING.values() and not flags["regularized"]
+    start = flags["cluster_data"] and mo.read_result(flags["cluster_data"])
     flow = mo.flow(
         graph,
         model,
-        teleportation=flags["teleportation_probability"],
+        teleportation=flags["teleportation_probability"] if teleports else 0.15,
         node_weights=graph.node_data.get("weight") if model in ("pagerank", "eigenfactor") else None,
         markov_time=flags["markov_time"],
         regularized=flags["regularized"],
@@ -131,7 +139,7 @@ def _run(network: str, flags: dict[str, Any]) -> tuple["mo.Graph", "mo.Hierarchy
         graph,
         flow=flow,
         two_level=flags["two_level"],
-        initial=flags["cluster_data"] and mo.read_result(flags["cluster_data"]),
+        initial=[0] * graph.n_nodes if start is None and flags["no_infomap"] else start,
         preferred_modules=flags["preferred_number_of_modules"] or None,
         trials=0 if flags["no_infomap"] else flags["num_trials"],
         seed=flags["seed"],

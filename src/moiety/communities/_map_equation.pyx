@@ -9,10 +9,12 @@ change from joining it, and most candidates need no new logarithm.
 """
 
 cimport cython
-from libc.math cimport M_LN2, fabs, frexp, ldexp, log
+from libc.math cimport M_LN2, fabs, log
 from libc.stdlib cimport labs
 
-from moiety.communities._objective cimport ALONE, NO_MEMORY, REFINING, STAY, Move, Objective
+from moiety.communities._objective cimport (
+    ALONE, NO_MEMORY, REFINING, STAY, Grid, Move, Objective, grid_for, on_grid
+)
 from moiety.communities._shared_codes cimport SharedCodes, plogp
 from moiety.core._pool cimport Pool
 from moiety.core._tally cimport Tallies, Tally
@@ -91,8 +93,8 @@ cdef class MapEquation(Objective):
                  int n_threads):
         """`flows` has a row for each entry that adds. Each module away from `n_preferred` costs a bit."""
         cdef Py_ssize_t u, n = flows.shape[1]
-        cdef double rounder, quantum, total = 0
-        cdef int exponent
+        cdef double total = 0
+        cdef Grid grid
         self.width, self.n_added, self.boundary = sizeof(Module) // sizeof(double), 5, 1
         self.pool, self.parent_exits, self.total_teleported = Pool(), parent_exits, total_teleported
         self.codes, self.savings = codes, Tallies(n_threads)
@@ -103,11 +105,9 @@ cdef class MapEquation(Objective):
         with nogil:
             for u in range(n):
                 total += flows[0, u]
-            # On a common grid, flows add exactly, so an emptied module holds exactly 0.
-            frexp(total, &exponent)
-            quantum, rounder = ldexp(1.0, exponent - 51), ldexp(1.5, exponent + 1)
+            grid = grid_for(total)
             for u in range(n):
-                nodes[u].flow = max((flows[0, u] + rounder) - rounder, quantum)
+                nodes[u].flow = max(on_grid(grid, flows[0, u]), grid.step)
                 nodes[u].boundary, nodes[u].surplus = flows[1, u], flows[2, u]
                 nodes[u].teleported, nodes[u].landing, nodes[u].parent = flows[3, u], flows[4, u], parents[u]
                 self._complete(&nodes[u])

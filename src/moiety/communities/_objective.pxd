@@ -1,3 +1,5 @@
+from libc.math cimport frexp, ldexp
+
 from moiety.core._tally cimport Tally
 from moiety.core._types cimport node_t
 
@@ -48,3 +50,19 @@ cdef inline void add_record(Objective objective, double* group, const double* me
         group[i] = member[i]
     if objective.boundary >= 0:
         group[objective.boundary] -= inner_weight
+
+
+# Numbers on one binary grid add without rounding, so an emptied community's first entry is exactly 0.
+cdef struct Grid:
+    double step
+    double rounder
+
+
+cdef inline Grid grid_for(double total) noexcept nogil:
+    cdef int exponent
+    frexp(total, &exponent)
+    return Grid(ldexp(1.0, exponent - 51), ldexp(1.5, exponent + 1))
+
+
+cdef inline double on_grid(Grid grid, double value) noexcept nogil:
+    return (value + grid.rounder) - grid.rounder

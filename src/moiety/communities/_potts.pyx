@@ -6,9 +6,9 @@ sizes for CPM. Directed modularity needs out*in + in*out, which is half of (out 
 """
 
 cimport cython
-from libc.math cimport fabs, fmax, frexp, ldexp
+from libc.math cimport fabs
 
-from moiety.communities._objective cimport ALONE, STAY, Move, Objective
+from moiety.communities._objective cimport ALONE, STAY, Grid, Move, Objective, grid_for, on_grid
 from moiety.core._pool cimport Pool
 from moiety.core._tally cimport Tally
 from moiety.core._types cimport node_t
@@ -26,20 +26,17 @@ cdef class Potts(Objective):
     def modularity(const double[::1] outgoing, const double[::1] incoming, bint directed, double resolution):
         cdef Py_ssize_t u, n = outgoing.shape[0]
         cdef Potts self = Potts._with_records(n, 1 + directed)
-        cdef double total = 0, quantum, rounder
-        cdef int exponent
+        cdef double mass, total = 0
+        cdef Grid grid
         with nogil:
             for u in range(n):
                 total += outgoing[u] + directed * incoming[u]
-            # On a common grid, masses add exactly, so a community's record never drifts.
-            frexp(total, &exponent)
-            quantum, rounder = ldexp(1.0, exponent - 51), ldexp(1.5, exponent + 1)
+            grid = grid_for(total)
             for u in range(n):
-                self.records[u * self.width] = fmax(
-                    (outgoing[u] + directed * incoming[u] + rounder) - rounder, quantum
-                )
+                mass = on_grid(grid, outgoing[u] + directed * incoming[u])
+                self.records[u * self.width] = max(mass, grid.step)
                 if directed:
-                    self.records[2 * u + 1] = (outgoing[u] - incoming[u] + rounder) - rounder
+                    self.records[2 * u + 1] = on_grid(grid, outgoing[u] - incoming[u])
         self.pair_cost = resolution / total
         self.scale = total / 2
         return self

@@ -55,7 +55,7 @@ def infomap(
     <Hierarchy: 34 nodes in 3 top modules, 1 level, codelength 4.08742 bits>
     """
     graph = borrow(graph, n_threads)
-    trials, seed = check_integer(trials, "trials", 0, 10**6), check_seed(seed)
+    trials, seed = check_integer(trials, "trials", int(initial is None), 10**6), check_seed(seed)
     n_preferred = 0
     if preferred_modules is not None:
         n_preferred = check_integer(preferred_modules, "preferred_modules", 1, MAX_NODES)

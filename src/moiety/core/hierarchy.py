@@ -116,7 +116,8 @@ class Hierarchy(Partition):
         # A node that the walker never visits is shared equally among its states.
         weights = np.where(np.bincount(nodes, self.flow)[nodes] > 0, self.flow, 1.0)
         shares = np.bincount(rows, weights) / np.bincount(nodes, weights)[owners]
-        return Cover(names, owners, pairs.astype(np.int32), read_only(shares))
+        held = shares > 0
+        return Cover(names, owners[held], pairs[held].astype(np.int32), read_only(shares[held]))
 
     def _table(self) -> tuple[dict[str, Array], dict[str, Array]]:
         paths = np.array([":".join(map(str, path)) for path in self._module_paths()], dtype=object)
@@ -149,6 +150,8 @@ class Hierarchy(Partition):
         return levels
 
     def _nodes_under(self, path: Sequence[int]) -> Array:
+        if not isinstance(path, Sequence):
+            raise InputError(f"a path is a tuple such as (0, 2), not {path!r}")
         nodes = np.arange(len(self))
         for depth, step in enumerate(path):
             found = depth < self.depth and step >= 0

@@ -42,6 +42,8 @@ def multilayer_network(
     places away (De Domenico, Lancichinetti, Arenas and Rosvall, 2015). The result has a link for each link
     of a node in each of that node's layers.
     """
+    if not isinstance(layers, Iterable):
+        raise InputError(f"`layers=` must be a list or mapping of graphs, not {layers!r}")
     keyed = dict(layers) if isinstance(layers, Mapping) else dict(enumerate(layers))
     graphs = [borrow(layer, None) for layer in keyed.values()]
     if not any(graph.n_edges for graph in graphs):

@@ -43,7 +43,7 @@ class Names:
         return self._n
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._n, self._given)
+        return Names, (self._n, self._given)
 
     def __getitem__(self, position: int) -> Any:
         return int(position) if self._given is None else plain(self._given[position])
@@ -92,20 +92,31 @@ class Names:
 class FileIds(Names):
     """The ids by which Pajek's and Infomap's result files know a graph's nodes."""
 
-    @staticmethod
-    def of_graph(names: Names, node_data: Mapping[str, Array]) -> Names:
-        return Names.of(file_ids(node_data.get("id", names.values)))
+    def __init__(self, n: int, values: Array, columns: dict[str, Array] | None = None) -> None:
+        super().__init__(n, values)
+        self.columns = columns or {}
+        """What else the rows say: `label`, and for states `node_id` and `layer_id`."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FileIds, (self._n, self._given, self.columns)
+
+    def match(self, names: Names, node_data: Mapping[str, Array]) -> tuple[Names, Names]:
+        """Return these nodes and a graph's, under keys that the two have in common."""
+        if "layer_id" in self.columns and "layer_id" in node_data:
+            # Each program numbers the states of layers in its own way.
+            return _layer_pairs(self.columns), _layer_pairs(node_data)
+        given = node_data.get("id", names.values)
+        ids = file_ids(given)
+        # Positions would match the wrong nodes if the graph were read in another order.
+        if ids is not given and "label" in self.columns and "node_id" not in self.columns:
+            texts = object_array(list(map(str, names.values.tolist())))
+            return Names.of(self.columns["label"]), Names.of(texts)
+        return self, Names.of(ids)
 
 
-class LayerIds(FileIds):
-    """(node id, layer id) pairs, since each program numbers the states of layers its own way."""
-
-    @staticmethod
-    def of_graph(names: Names, node_data: Mapping[str, Array]) -> Names:
-        if "layer_id" not in node_data:
-            raise InputError("the file is about a multilayer network, but the graph has no layers")
-        pairs = zip(node_data["node_id"].tolist(), node_data["layer_id"].tolist(), strict=True)
-        return Names.of(object_array(list(pairs)))
+def _layer_pairs(columns: Mapping[str, Array]) -> Names:
+    pairs = zip(columns["node_id"].tolist(), columns["layer_id"].tolist(), strict=True)
+    return Names.of(object_array(list(pairs)))
 
 
 def file_ids(values: Array) -> Array:

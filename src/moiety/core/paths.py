@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from moiety.core.arrays import Array, Floats, Offsets, Positions, first_invalid
+from moiety.core.arrays import Array, Floats, Offsets, Positions, first_invalid, is_missing
 from moiety.core.checks import check_integer
 from moiety.core.errors import InputError
 from moiety.core.graph import Graph, require_known_direction
@@ -41,7 +42,9 @@ class Paths:
 
     @classmethod
     def from_lists(cls, paths: Iterable[Iterable[Hashable]], counts: ArrayLike | None = None) -> Paths:
-        """Take each path as a list of names."""
+        """Take each path as a list of names. A mapping, such as a Counter, gives each path's count."""
+        if isinstance(paths, Mapping) and counts is None:
+            counts = list(paths.values())
         if isinstance(paths, str | bytes) or not isinstance(paths, Iterable):
             raise InputError(f"expected lists of names, not {paths!r}; read_paths takes a file")
         lists: list[list[Hashable]] = []
@@ -62,10 +65,14 @@ class Paths:
             ids, times, nodes = (np.asarray(table[column]) for column in (id, time, node))
         except KeyError as error:
             raise InputError(f"the table has no column {error}") from None
+        if times.dtype == object and all(isinstance(moment, datetime) for moment in times):
+            times = np.array([moment.timestamp() if moment == moment else np.nan for moment in times])
         if times.dtype.kind not in "iufmM":
             raise InputError(f"the column {time!r} must hold numbers or dates, since text sorts wrongly")
-        if np.any(times != times):
-            raise InputError(f"row {np.argmax(times != times)} has no time")
+        for heading, column in ((id, ids), (time, times), (node, nodes)):
+            gaps = np.array([*map(is_missing, column)], bool) if column.dtype == object else column != column
+            if gaps.any():
+                raise InputError(f"row {gaps.argmax()} has no {heading!r}")
         travellers, lengths = number_labels(ids, Names(len(ids)), "id")
         return cls._of(name_array(nodes[np.lexsort((times, travellers))]), lengths, None)
 

@@ -59,7 +59,7 @@ def align(own: Names | None, values: Array, names: Names, keyword: str, fill: fl
     if np.count_nonzero(found) < len(own):
         unknown = own[int(names.find(own.values).argmin())]
         raise InputError(f"`{keyword}=` has a value for {unknown!r}, which is not a node")
-    aligned = np.full(len(names), fill, dtype=object if values.dtype == object else None)
+    aligned = np.full(len(names), fill, dtype=None if values.dtype.kind in "biuf" else object)
     aligned[found] = values[places[found]]
     return aligned
 
@@ -71,7 +71,7 @@ def node_values(
         own, values = named_values(argument, keyword)
         # Pajek's and Infomap's results know nodes by their ids, where the graph goes by their labels.
         if isinstance(own, FileIds):
-            names = own.of_graph(names, node_data)
+            own, names = own.match(names, node_data)
         return align(own, values, names, keyword, fill)
     if argument not in node_data:
         raise InputError(f"`{keyword}=` names no node column: {argument!r} is not in {list(node_data)}")
@@ -83,7 +83,10 @@ def node_numbers(
 ) -> Floats:
     """Return finite numbers of at least 0."""
     try:
-        weights = node_values(argument, names, node_data, keyword, fill).astype(np.float64)
+        given = node_values(argument, names, node_data, keyword, fill)
+        if given.dtype.kind in "mMc":
+            raise TypeError(f"it holds {given.dtype}")
+        weights = given.astype(np.float64)
     except InputError:
         raise
     except (TypeError, ValueError) as error:

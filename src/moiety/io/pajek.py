@@ -60,6 +60,12 @@ def read_network(sections: list[Section], rules: Rules, team: Team) -> Graph:
     for section in sections:
         if section.name not in (*_LINK_SECTIONS, *_LAYER_SECTIONS, "vertices", "states", "network"):
             raise InputError(f"line {section.line}: the section *{section.name} is not supported")
+    if (
+        (rules.relax_rate, rules.relax_limit) != (0.15, None)
+        and not rules.as_infomap
+        and ("intra" not in by_name or "inter" in by_name)
+    ):
+        raise InputError("`relax_rate=` and its limit apply only to *Intra layers without *Inter links")
     if any(name in by_name for name in _LAYER_SECTIONS):
         return _read_layers(sections, by_name.get("vertices"), rules, team)
     ids, weights, are_arcs = _read_links(sections, by_name.get("vertices"), rules)
@@ -68,7 +74,7 @@ def read_network(sections: list[Section], rules: Rules, team: Team) -> Graph:
         vertices, node_data, physical = _read_states(by_name["states"], by_name.get("vertices"), ids, rules)
         names = Names.of(vertices.ids)
     else:
-        vertices = Vertices.of(by_name.get("vertices"), ids)
+        vertices = Vertices.of(by_name.get("vertices"), ids, rules.as_infomap)
         names, node_data = vertices.named(rules.as_infomap)
     side = _sides(by_name, vertices.ids)
     edges = EdgeList(vertices.positions(ids), names, weights, are_arcs, Roles(0, 1), [], node_data, side)

@@ -55,7 +55,8 @@ def _split(lines: list[str], delimiter: str | None) -> list[list[str]]:
     if delimiter is None:
         n_lines = {mark: sum(mark in line for line in lines[:100]) for mark in "\t,;"}
         delimiter = max(n_lines, key=n_lines.__getitem__)
-        delimiter = delimiter if 2 * n_lines[delimiter] >= len(lines[:100]) else " "
+        n_blank = sum(delimiter not in line and len(line.split()) > 1 for line in lines[:100])
+        delimiter = delimiter if n_lines[delimiter] >= max(n_blank, 1) else " "
     if delimiter == " ":
         return [line.split() for line in lines]
     try:

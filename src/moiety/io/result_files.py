@@ -4,16 +4,16 @@ import re
 
 import numpy as np
 
-from moiety.core.arrays import Array
+from moiety.core.arrays import Array, object_array
 from moiety.core.errors import InputError
 from moiety.core.hierarchy import Hierarchy
-from moiety.core.names import FileIds, LayerIds, Names
+from moiety.core.names import FileIds, Names
 from moiety.core.per_node import number_labels
 from moiety.core.results import Partition, Scores
 from moiety.io.sections import Section, real_number, split_sections, whole_number
 from moiety.io.streams import Place, naming, read_text, suffixes
 
-_TREE_ROW = re.compile(r'([0-9]+(?::[0-9]+)*)\s+(\S+)\s+(?:".*"|\S+)\s+([0-9]+(?:\s+[0-9]+){0,2})')
+_TREE_ROW = re.compile(r'([0-9]+(?::[0-9]+)*)\s+(\S+)\s+(".*"|\S+)\s+([0-9]+(?:\s+[0-9]+){0,2})')
 _CODELENGTH = re.compile(rb"#\s*codelength\s*=?\s*([0-9]+\.?[0-9]*)", re.IGNORECASE)
 
 
@@ -21,7 +21,8 @@ def read_result(path: Place, *, encoding: str = "utf-8-sig") -> Partition | Scor
     """Read a `Partition` from .clu, a `Hierarchy` from .tree or .ftree, or `Scores` from .vec.
 
     Their names are the file's ids. As an argument, such a result is matched to a graph's
-    `node_data["id"]`, or else to its integer names, or else to its positions counted from 1.
+    `node_data["id"]`, or else to its integer names, or else by the labels in a
+    tree, or by position from 1.
     """
     with naming(path):
         sections = split_sections(read_text(path, encoding))
@@ -41,7 +42,7 @@ def _pajek_column(section: Section, is_vector: bool) -> Partition | Scores:
         raise InputError(
             f"line {section.line}: *Vertices counts {section.count(0)}, but {len(values)} follow"
         )
-    names = FileIds.of(np.arange(1, len(values) + 1))
+    names = FileIds(len(values), np.arange(1, len(values) + 1))
     return (
         Scores(names, values, "vector")
         if is_vector
@@ -60,14 +61,15 @@ def _clusters(rows: list[tuple[int, str]]) -> Partition:
 
 
 def _tree(section: Section) -> Hierarchy:
-    paths, flows, ids = [], [], []
+    paths, flows, ids, labels = [], [], [], []
     for line, text in section.lines:
         if not (row := _TREE_ROW.fullmatch(text)):
             raise InputError(f'line {line}: expected a row such as 1:2 0.25 "name" 7')
         paths.append(tuple(row[1].split(":")[:-1]) or ("",))
         flows.append(real_number(row[2], line))
-        ids.append([whole_number(word, line) for word in row[3].split()])
-    order, names = _sorted_ids(ids)
+        ids.append([whole_number(word, line) for word in row[4].split()])
+        labels.append(row[3][1:-1] if row[3].startswith('"') else row[3])
+    order, names = _sorted_ids(ids, labels)
     levels = []
     for depth in range(1, max(map(len, paths)) + 1):
         modules: dict[tuple[str, ...], int] = {}
@@ -81,15 +83,15 @@ def _tree(section: Section) -> Hierarchy:
     )
 
 
-def _sorted_ids(rows: list[list[int]]) -> tuple[Array, Names]:
+def _sorted_ids(rows: list[list[int]], labels: list[str] | None = None) -> tuple[Array, Names]:
     """Each row has a node's id; or a state's, its node's and perhaps its layer's."""
-    if all(len(row) == 3 for row in rows):
-        pairs = LayerIds.from_argument([(node, layer) for _, node, layer in rows], "path")
-        return np.arange(len(rows)), pairs
-    ids = np.array([row[0] for row in rows])
+    ids, *others = (np.array(column) for column in zip(*rows, strict=False))
+    columns = dict(zip(("node_id", "layer_id"), others, strict=False))
+    if labels is not None:
+        columns["label"] = object_array(labels)
     order = np.argsort(ids, kind="stable")
     if len(repeats := np.flatnonzero(np.diff(ids[order]) == 0)):
         raise InputError(
             f"the node {ids[order[repeats[0]]]} is in several modules: read the _states file instead"
         )
-    return order, FileIds.of(ids[order])
+    return order, FileIds(len(ids), ids[order], {key: column[order] for key, column in columns.items()})

@@ -16,6 +16,8 @@ from moiety.io.weights import to_floats
 
 _HEADING = re.compile(rb"\n[ \t]*\*([A-Za-z]+)([^\n]*)")
 _DRAWING_WORDS = r"[acklpsw]|[ahk][12]|l[crp]|la|ap|lphi|fos|font"
+# A name in a path may start with an escape, such as %E2.
+_COMMENT = re.compile(r"#|%(?![0-9A-F]{2}\S)")
 _CHUNK_BYTES = 1 << 22
 
 
@@ -32,7 +34,7 @@ class Section:
     def lines(self) -> list[tuple[int, str]]:
         """The numbered lines that are neither blank nor comments."""
         numbered = enumerate((text.strip() for text in self.body.decode().split("\n")), self.line)
-        return [(line, text) for line, text in numbered if text and text[0] not in "#%"]
+        return [(line, text) for line, text in numbered if text and not _COMMENT.match(text)]
 
     def count(self, position: int) -> int | None:
         """Return a number from the heading."""

@@ -9,7 +9,7 @@ from moiety.core.arrays import Array
 from moiety.core.errors import InputError
 from moiety.core.graph import Graph
 from moiety.core.hierarchy import Hierarchy, bottom_labels, ranks_within
-from moiety.core.names import Names, file_ids
+from moiety.core.names import FileIds, Names, file_ids
 
 
 @dataclass
@@ -74,7 +74,8 @@ class TreeRows:
 
 def identities(names: Names, graph: Graph | None) -> tuple[list[str], dict[str, Array]]:
     """Return each node's label and ids. Names that are not ids are numbered from 1, in node order."""
-    node_data = {} if graph is None else graph.node_data
+    from_file = names.columns if isinstance(names, FileIds) else {}
+    node_data = from_file if graph is None else graph.node_data
     ids = {"node_id": file_ids(node_data.get("id", names.values))}
     labels = node_data.get("label", names.values)
     if graph is not None and graph._physical is not None:
@@ -86,6 +87,8 @@ def identities(names: Names, graph: Graph | None) -> tuple[list[str], dict[str, 
         labels = node_data.get("label", physical_names.values[places])
         if "layer_id" in node_data:
             ids["layer_id"] = node_data["layer_id"]
+    elif "node_id" in from_file:
+        ids = {"state_id": ids["node_id"]} | {key: from_file[key] for key in from_file if key != "label"}
     texts = list(map(str, labels.tolist()))
     if any(mark in "".join(texts) for mark in "\r\n"):
         raise InputError("a name with a line break cannot be written in this format")

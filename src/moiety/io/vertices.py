@@ -24,7 +24,7 @@ class Vertices:
     weights: dict[int, float]
 
     @classmethod
-    def of(cls, section: Section | None, used: Array) -> "Vertices":
+    def of(cls, section: Section | None, used: Array, as_infomap: bool = False) -> "Vertices":
         """Return the nodes that a section lists or counts, and any others that are `used`."""
         if section is None:
             return cls(np.unique(used), {}, {})
@@ -34,14 +34,18 @@ class Vertices:
             number = whole_number(word, line)
             if number in labels:
                 raise InputError(f"line {line}: the id {number} is listed twice")
-            labels[number], weight = label_and_weight("".join(rest), number)
+            labels[number], weight = label_and_weight("".join(rest), number, as_infomap)
             if weight is not None:
                 weights[number] = weight
         ids, count = np.fromiter(labels, np.int64, len(labels)), section.count(0) or 0
         if count > MAX_NODES:
             raise InputError(f"line {section.line}: {count:,} nodes are more than the limit, {MAX_NODES:,}")
         # Pajek may leave out the lines of nodes 1 to n. Infomap's ids can be anything, and start at 0.
-        if len(ids) < count and all(np.all((given >= 1) & (given <= count)) for given in (ids, used)):
+        if (
+            not as_infomap
+            and len(ids) < count
+            and all(np.all((given >= 1) & (given <= count)) for given in (ids, used))
+        ):
             return cls(np.arange(1, count + 1), labels, weights)
         return cls(np.unique(np.concatenate([ids, used.ravel()])), labels, weights)
 
@@ -57,17 +61,17 @@ class Vertices:
         if self.weights:
             node_data["weight"] = np.array([self.weights.get(number, 1.0) for number in ids])
         labels = [self.labels.get(number) or str(number) for number in ids]
-        if labels == list(map(str, ids)):
+        if not self.labels or (not by_id and labels == list(map(str, ids))):
             return Names.of(self.ids), node_data
         if by_id or len(set(labels)) < len(labels):
             return Names.of(self.ids), node_data | {"label": object_array(labels)}
         return Names.of(object_array(labels)), node_data
 
 
-def label_and_weight(text: str, number: int) -> tuple[str, float | None]:
+def label_and_weight(text: str, number: int, as_infomap: bool) -> tuple[str, float | None]:
     """One number after the label is Infomap's weight. More are Pajek's coordinates."""
     match = _LABEL.match(text)
     assert match is not None
-    rest = text[match.end() :].split()
+    rest = text[match.end() :].split()[: 1 if as_infomap else None]
     weight = float(rest[0]) if len(rest) == 1 and is_number(rest[0]) and "," not in rest[0] else None
     return (match[0] if match[1] is None else match[1]) or str(number), weight

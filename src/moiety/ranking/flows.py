@@ -18,17 +18,8 @@ from moiety.core.progress import Progress
 from moiety.core.threads import start_team
 from moiety.ranking.solver import stationary_flow, stationary_with_leaks
 
-MODELS = (
-    "undirected",
-    "directed",
-    "recorded",
-    "pagerank",
-    "eigenfactor",
-    "undirdir",
-    "outdirdir",
-    "rawdir",
-    "indirdir",
-)
+TELEPORTING_MODELS = ("directed", "recorded", "pagerank", "eigenfactor")
+MODELS = ("undirected", *TELEPORTING_MODELS, "undirdir", "outdirdir", "rawdir", "indirdir")
 
 
 @dataclass(frozen=True)
@@ -96,6 +87,12 @@ def flow(
         raise InputError(
             f'`regularized=True` applies to the models "undirected" and "directed", not "{model}"'
         )
+    if regularized and (graph._physical is not None or graph.side is not None):
+        raise InputError("`regularized=True` is not defined for state nodes or two modes")
+    if teleportation != 0.15 and (regularized or model not in TELEPORTING_MODELS):
+        raise InputError(
+            f"`teleportation=` does not apply, as {'regularised' if regularized else model} flow has none"
+        )
     check_weight_range(graph)
     landing = node_shares(node_weights, graph._names, graph.node_data, "node_weights")
     with start_team(n_threads, progress, "Flow") as team:
@@ -151,7 +148,7 @@ def walk_of(graph: Graph, model: str, teleportation: float, landing: Floats | No
         start = _shares(landing, model)
     else:
         start = _shares(_starting_strengths(graph, model, team), model)
-    if model in ("directed", "recorded", "pagerank", "eigenfactor"):
+    if model in TELEPORTING_MODELS:
         landing = start
         start = stationary_flow(graph, landing, 1 - teleportation, _tolerance(teleportation), team)
     strengths = links.rows.row_sums(team, 1, True)

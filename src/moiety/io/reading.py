@@ -1,37 +1,30 @@
-"""Reading and writing files."""
+"""Reading a network from a file."""
 
 from __future__ import annotations
 
 import os
 import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from contextlib import ExitStack
-from typing import Any, Literal
-
-import numpy as np
+from typing import Any
 
 from moiety.core.checks import check_choice
-from moiety.core.convert import GraphLike, borrow
 from moiety.core.errors import InputError
 from moiety.core.graph import Graph
 from moiety.core.memory import memory_network
 from moiety.core.names import Names
 from moiety.core.progress import Progress
-from moiety.core.results import TableResult
 from moiety.core.threads import start_team
 from moiety.io.arrow import release_memory
 from moiety.io.edge_list import EdgeList, build_graph, read_edges, use_nodes
-from moiety.io.export import Rows
-from moiety.io.formats import FORMATS, NETWORK_FORMATS, TREE_SUFFIXES, find_format
+from moiety.io.formats import NETWORK_FORMATS, find_format
 from moiety.io.headings import is_number
 from moiety.io.node_table import read_nodes
 from moiety.io.pajek import Rules, has_sections, read_network
 from moiety.io.path_files import paths_of
 from moiety.io.sections import Section, split_sections
-from moiety.io.streams import Place, name_of, naming, open_input, open_output, suffixes
+from moiety.io.streams import Place, naming, open_input, suffixes
 from moiety.io.table import Column, Options, Table
 from moiety.io.text import open_text, read_head, text_table
-from moiety.io.tree_export import write_tree
 
 _LINK_LIST = re.compile(rb"(?:#[^\r\n]*+|[-+.e0-9\s]++)*+")
 
@@ -105,7 +98,10 @@ def read(
                     if value is not None:
                         raise InputError(f"`{keyword}=` applies only to edge lists")
                 if format == "paths" or options.suffix == ".ngram" or any(s.name == "paths" for s in opened):
-                    return memory_network(paths_of(opened, delimiter), order or 1, n_threads=n_threads)
+                    paths = paths_of(opened, delimiter)
+                    graph = memory_network(paths, 1 if order is None else order, n_threads=n_threads)
+                    graph = graph.unweighted() if weight is False else graph
+                    return graph.to_undirected() if directed is False else graph
             if order is not None:
                 raise InputError('`order=` applies only to paths; for one path a line, say `format="paths"`')
             if isinstance(opened, list):
@@ -133,63 +129,6 @@ def _open(path: Place, file: Any, format: str | None, options: Options) -> Table
     ):
         return split_sections(b"".join([head, *blocks]))
     return text_table(head, blocks, options)
-
-
-def write(
-    graph_or_result: GraphLike | TableResult,
-    path: Place,
-    *,
-    format: str | None = None,
-    nodes: str | os.PathLike[str] | Literal[False] | None = None,
-    level: int | None = None,
-    physical: bool = False,
-) -> None:
-    """Write a graph's edges, or a result's table, in the format and compression that the suffix names.
-
-    The file appears whole or not at all. A graph keeps its names, weights and direction.
-
-    Parameters
-    ----------
-    nodes
-        Where to write a graph's node table, which keeps node order, `node_data` and isolated nodes; `read`
-        takes it back. A graph with isolated nodes needs it, or False to leave them out.
-    level, physical
-        A `Hierarchy` also goes to Infomap's .tree, .ftree, .clu and .nwk. `level` picks the modules for
-        .clu, by default the top ones, and `physical` lists physical nodes in place of states.
-    """
-    tree_format = format or TREE_SUFFIXES.get(suffixes(path)[0])
-    if tree_format and tree_format not in FORMATS:
-        with naming(path):
-            return write_tree(graph_or_result, path, tree_format, level, physical)
-    if level is not None or physical:
-        raise InputError("`level=` and `physical=` apply only to Infomap's formats")
-    with naming(path):
-        outputs = [(path, find_format(path, format, writing=True), _rows(graph_or_result, nodes))]
-    if nodes:
-        if isinstance(graph_or_result, TableResult):
-            raise InputError("`nodes=` is for graphs: a result's table already lists every node")
-        if os.path.realpath(nodes) == os.path.realpath(name_of(path)):
-            raise InputError("`nodes=` must name a file other than the edges' own")
-        graph = borrow(graph_or_result, None)
-        with naming(nodes):
-            rows = Rows.of_nodes(graph._names, "id", graph.node_data)
-            outputs.append((nodes, find_format(nodes, None, writing=True), rows))
-    with ExitStack() as stack:
-        for place, kind, rows in outputs:
-            kind.write(stack.enter_context(open_output(place)), rows)
-
-
-def _rows(graph_or_result: GraphLike | TableResult, nodes: object) -> Rows:
-    if isinstance(graph_or_result, TableResult):
-        return Rows(graph_or_result._names, *graph_or_result._table())
-    graph = borrow(graph_or_result, None)
-    if nodes is None and len(isolated := np.flatnonzero(graph.degrees() == 0)):
-        raise InputError(
-            f"an edge list cannot hold isolated nodes, and there are {len(isolated):,}, such as "
-            f"{graph._names[isolated[0]]!r}: write a node table with `nodes=`, "
-            "or drop them with `nodes=False`"
-        )
-    return Rows.of_edges(graph)
 
 
 def _add_nodes(edges: EdgeList, nodes: Any, encoding: str) -> None:
