@@ -37,6 +37,7 @@ INPUTS = {
     "components": [">web-NotreDame", "ba1m"],
     "command": ["com-dblp", "ba1m"],
     "import": ["ba1m"],
+    "threads": [],
     "quality": [],
     "codelength": [],
 }
@@ -205,6 +206,8 @@ def main() -> None:
                 print(f"\n### {job}: {stem} is not in {settings.data}")
             elif not settings.only or stem in settings.only:
                 print_heat(job, graph, run_heat(settings, job, graph, settings.rounds))
+        if job == "threads":
+            subprocess.run([sys.executable, "-m", "benchmarks.race.threads", settings.inputs], check=True)
         if job == "quality":
             print_quality(settings)
         if job == "codelength":
