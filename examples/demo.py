@@ -1,5 +1,6 @@
 """Splits Zachary's karate club, then clusters and ranks a network of a million nodes."""
 
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,15 +31,16 @@ def karate_club() -> None:
 
 
 def million_nodes() -> None:
+    bars = sys.stderr.isatty()
     print(f"\nA Barabási-Albert network (threads: {mo.thread_count()})")
     with timed("generate"):
-        graph = mo.barabasi_albert(1_000_000, 5, seed=1, progress=True)
+        graph = mo.barabasi_albert(1_000_000, 5, seed=1, progress=bars)
     print(f"{graph.n_nodes:,} nodes, {graph.n_edges:,} edges")
     with timed("Leiden"):
-        partition = mo.leiden(graph, progress=True)
+        partition = mo.leiden(graph, progress=bars)
     print(f"{partition.n_communities} communities, modularity {partition.quality:.4f}")
     with timed("PageRank"):
-        scores = mo.pagerank(graph, progress=True)
+        scores = mo.pagerank(graph, progress=bars)
     print("top nodes:", ", ".join(f"{name} ({score:.2e})" for name, score in scores.top(3)))
 
 

@@ -23,9 +23,8 @@ CASES = [
 ]
 
 if __name__ == "__main__":
-    print(
-        "\n### threads: two against one\n\n| job | input | median gain | range | identical |\n|---|---|--:|--:|---|"
-    )
+    print("\n### threads: two against one\n")
+    print("| job | input | median gain | range | identical |\n|---|---|--:|--:|---|")
     for job, name, method, n_pairs in CASES:
         graph = moiety_graph(judge.load(Path(sys.argv[1], f"{name}.npz"), directed=False))
         gains, identical = [], True
