@@ -8,6 +8,13 @@ import moiety as mo
 from moiety.cli import options
 from moiety.cli.command import Command, check_output, emit, summarize
 
+_seed = click.option("--seed", type=int, help="[default: a new one, shown in the summary]")
+
+
+def _summarize_seeded(graph: "mo.Graph", as_json: bool) -> None:
+    # In words, the graph's report already gives the seed.
+    summarize(graph, as_json, {"seed": graph.report.seed} if as_json else {})
+
 
 @click.group()
 def generate() -> None:
@@ -17,7 +24,7 @@ def generate() -> None:
 @generate.command("barabasi-albert", cls=Command)
 @click.option("-n", "--n", "n", type=int, required=True, help="The number of nodes.")
 @click.option("-m", "--m", "m", type=int, required=True, help="The links that each new node makes.")
-@click.option("--seed", type=int, help="[default: a new one, shown in the summary]")
+@_seed
 @options.output
 @options.threads
 @options.as_json
@@ -28,7 +35,7 @@ def barabasi_albert(
     check_output(output)
     graph = mo.barabasi_albert(n, m, seed=seed, n_threads=threads)
     emit(graph, output)
-    summarize(graph, as_json, {"seed": graph.report.seed} if as_json else {})
+    _summarize_seeded(graph, as_json)
 
 
 @generate.command(cls=Command)
@@ -36,7 +43,7 @@ def barabasi_albert(
 @click.option("-m", "--m", "m", type=int, required=True, help="The references that each paper draws.")
 @click.option("--topic-size", default=500, show_default=True)
 @click.option("--mixing", default=0.2, show_default=True, help="The share of citations that leave a topic.")
-@click.option("--seed", type=int, help="[default: a new one, shown in the summary]")
+@_seed
 @options.output
 @click.option("--write-nodes", metavar="PATH", help="Also write each paper's topic, field and year.")
 @options.threads
@@ -48,7 +55,7 @@ def citations(
     check_output(output)
     graph = mo.citation_network(n_threads=threads, **keywords)
     emit(graph, output, nodes=write_nodes)
-    summarize(graph, as_json, {"seed": graph.report.seed} if as_json else {})
+    _summarize_seeded(graph, as_json)
 
 
 @generate.command(cls=Command)

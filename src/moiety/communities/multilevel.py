@@ -115,9 +115,8 @@ class _Search:
             start, _ = community_labels(initial, graph._names, graph.node_data, "initial")
         if graph.n_edges == 0:
             return self._scored(np.arange(graph.n_nodes, dtype=np.int32))
-        rows = (
-            graph.to_undirected(n_threads=self.team.n_threads) if graph.directed else graph
-        )._adjacency.rows
+        symmetric = graph.to_undirected(n_threads=self.team.n_threads) if graph.directed else graph
+        rows = symmetric._adjacency.rows
         links = LinkGraph.of_rows(rows, graph._adjacency.rows.scale, self.team)
         engine = Engine(links, self._potts(), refines, self.team)
 

@@ -143,15 +143,15 @@ def check_weight_range(graph: Graph) -> None:
 def walk_of(graph: Graph, model: str, teleportation: float, landing: Floats | None, team: Team) -> Walk:
     """`landing` is used by the models that teleport to nodes."""
     links = graph._adjacency
+    strengths = links.rows.row_sums(team, 1, True)
     if model in ("pagerank", "eigenfactor"):
         assert landing is not None
         start = _shares(landing, model)
     else:
-        start = _shares(_starting_strengths(graph, model, team), model)
+        start = _shares(_starting_strengths(graph, model, strengths, team), model)
     if model in TELEPORTING_MODELS:
         landing = start
         start = stationary_flow(graph, landing, 1 - teleportation, _tolerance(teleportation), team)
-    strengths = links.rows.row_sums(team, 1, True)
     rates = np.divide(start, strengths, out=np.zeros_like(start), where=strengths > 0)
     if model == "undirected":
         return Walk(links, start, rates)
@@ -162,19 +162,23 @@ def walk_of(graph: Graph, model: str, teleportation: float, landing: Floats | No
     return Walk(links, _shares(arrivals, model), rates / arrivals.sum())
 
 
-def _starting_strengths(graph: Graph, model: str, team: Team) -> Floats:
+def _starting_strengths(graph: Graph, model: str, outgoing: Floats, team: Team) -> Floats:
     rows = graph._adjacency.rows
     if model in ("recorded", "indirdir"):
         return rows.column_sums(team, True)
     if model != "undirdir":
-        return rows.row_sums(team, 1, True)
+        return outgoing
     # A loop counts once.
     return rows.row_sums(team, 0, True) + rows.column_sums(team, True)
 
 
-def _shares(amounts: Floats, model: str) -> Floats:
+def _require_flow(amounts: Floats, model: str) -> None:
     if not amounts.any():
         raise InputError(f"{model} flow is undefined here, as the walker never has a link to follow")
+
+
+def _shares(amounts: Floats, model: str) -> Floats:
+    _require_flow(amounts, model)
     return amounts / float(amounts.sum())
 
 
@@ -187,7 +191,7 @@ def _regularized(graph: Graph, team: Team) -> Walk:
     """Add the weight (ln n / n) * a[i] * b[j] / m to every pair, from the mean weights of links."""
     links, n = graph._adjacency, graph.n_nodes
     outgoing, incoming = links.rows.row_sums(team, 1, True), links.rows.column_sums(team, True)
-    _shares(outgoing, "regularised")
+    _require_flow(outgoing, "regularised")
     a = _mean_weights(outgoing, np.diff(links.indptr))
     b = _mean_weights(incoming, np.bincount(links.indices, minlength=n))
     priors = a * (math.log(n) / n * b.sum() * len(links.indices) / outgoing.sum())
