@@ -11,10 +11,11 @@ demo: .venv/built
 test: .venv/built .venv/tools
 	$(BIN)/python -m pytest $(ARGS)
 
+# cython-lint runs pycodestyle by name.
 lint: .venv/built .venv/tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint $(filter-out %.h,$(KERNELS))
+	PATH="$(abspath $(BIN)):$$PATH" cython-lint $(filter-out %.h,$(KERNELS))
 	$(BIN)/mypy
 
 # These two build beside the normal kernels, and test that copy.
