@@ -10,12 +10,11 @@ from pathlib import Path
 from statistics import mean, median
 from typing import NamedTuple
 
-from benchmarks.race.contestants import CONTESTANTS
+from benchmarks.race.contestants import MAPPED
+from benchmarks.race.jobs import JOBS
 from benchmarks.race.scripts import SCRIPTS
 from benchmarks.race.worker import PAGERANK_ERROR
 
-# Inputs marked with > keep their direction. The peers' Leiden and Louvain take undirected graphs only.
-MAPPED = [">cit-HepTh", ">wikispeedia-2", "lfr100k", ">web-NotreDame", "com-dblp", "lfr1m"]
 DIRECTED = (
     "air2015",
     "cora",
@@ -28,21 +27,14 @@ DIRECTED = (
     "wiki",
 )
 INPUTS = {
-    "communities": ["karate", "com-dblp", "web-NotreDame", "ba1m", "lfr1m"],
-    "pagerank": ["karate", ">cit-HepTh", ">web-NotreDame", "com-dblp", "ba1m"],
-    "two-level": MAPPED,
-    "multilevel": MAPPED,
-    "build": ["ba1m"],
-    "generate": ["ba1m"],
-    "components": [">web-NotreDame", "ba1m"],
+    **{name: job.inputs for name, job in JOBS.items()},
     "command": ["com-dblp", "ba1m"],
     "import": ["ba1m"],
     "threads": [],
-    "quality": [],
     "codelength": [],
 }
 NAMES = {
-    **{job: list(contestants) for job, contestants in CONTESTANTS.items()},
+    **{name: list(job.contestants) for name, job in JOBS.items()},
     "command": ["moiety", *SCRIPTS],
     "import": [
         "moiety: import moiety",
@@ -51,14 +43,7 @@ NAMES = {
         "NetworKit: import networkit",
     ],
 }
-QUALITY_HEADINGS = {
-    "two-level": "bits",
-    "multilevel": "bits",
-    "communities": "Q",
-    "command": "Q",
-    "pagerank": "L1 error",
-    "components": "components",
-}
+QUALITY_HEADINGS = {name: job.quality for name, job in JOBS.items()} | {"command": "Q", "import": ""}
 SLOW_SECONDS = 3  # a contestant this slow runs only once
 
 
@@ -71,7 +56,8 @@ class Figures(NamedTuple):
 def run_once(settings: argparse.Namespace, job: str, name: str, graph: str) -> Figures | str:
     stem = graph.lstrip(">")
     text_file = next(settings.data.glob(f"{stem}.*"), settings.inputs / f"{stem}.txt")
-    python = sys.executable if name.startswith("moiety") else settings.peers
+    pythons = {"moiety": sys.executable, "graph-tool": settings.graph_tool}
+    python = next((path for prefix, path in pythons.items() if name.startswith(prefix)), settings.peers)
     arguments = [job, name, settings.inputs / f"{stem}.npz", str(graph != stem), text_file]
     limit = f'ulimit -v {settings.gigabytes << 20}; exec "$@"'
     with subprocess.Popen(
@@ -129,7 +115,7 @@ def duration(seconds: float) -> str:
 def print_heat(job: str, graph: str, results: dict[str, Figures | str]) -> None:
     ours = next(iter(results.values()))
     print(f"\n### {job}: {graph.lstrip('>')}\n")
-    print(f"| contestant | time | over ours | peak MB | {QUALITY_HEADINGS.get(job, 'edges')} |")
+    print(f"| contestant | time | over ours | peak MB | {QUALITY_HEADINGS[job]} |")
     print("|---|--:|--:|--:|--:|")
     for name, figures in results.items():
         if isinstance(figures, str) or isinstance(ours, str):
@@ -187,6 +173,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", metavar="INPUT", help="race on these inputs alone")
     parser.add_argument("--skip", nargs="+", default=[], metavar="NAME", help="leave these contestants out")
     parser.add_argument("--peers", default=".venv-peers/bin/python", help="the peers' Python")
+    parser.add_argument("--graph-tool", default=".conda-peers/bin/python", help="a Python that has it")
     parser.add_argument("--data", type=Path, default="../shared/data/graphs", help="the real networks")
     parser.add_argument("--inputs", type=Path, default="build/race", help="where converted inputs are kept")
     parser.add_argument("--threads", type=int, default=2)

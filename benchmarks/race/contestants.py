@@ -1,61 +1,17 @@
-"""Every contestant. Each loads its own graph, untimed, and returns the call to time and how to read it."""
+"""Contestants in communities, flow and building."""
 
 import random
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from benchmarks.race.job import Entry, Input, Job, igraph_graph, moiety_graph, networkit_graph, scipy_graph
+
 DAMPING = 0.85
-
-
-class Input(NamedTuple):
-    n_nodes: int
-    ends: Any
-    weights: Any
-    directed: bool
-    physical: Any = None
-
-
-class Entry(NamedTuple):
-    run: Callable[[Any], Any]
-    """Takes the seed, or for PageRank the tolerance."""
-    answer: Callable[[Any], Any] = np.asarray
-
-
-def moiety_graph(data: Input) -> Any:
-    import moiety as mo
-
-    return mo.Graph.from_edges(data.ends, data.weights, directed=data.directed, nodes=data.n_nodes)
-
-
-def igraph_graph(data: Input) -> Any:
-    import igraph
-
-    attributes = {} if data.weights is None else {"weight": data.weights.tolist()}
-    return igraph.Graph(data.n_nodes, data.ends, data.directed, edge_attrs=attributes)
-
-
-def networkit_graph(data: Input) -> Any:
-    import networkit
-
-    ends = tuple(np.ascontiguousarray(column) for column in data.ends.T)
-    if data.weights is None:
-        return networkit.GraphFromCoo(ends, data.n_nodes, directed=data.directed)
-    return networkit.GraphFromCoo((data.weights, ends), data.n_nodes, weighted=True, directed=data.directed)
-
-
-def scipy_graph(data: Input) -> Any:
-    from scipy.sparse import csr_matrix
-
-    sources, targets = data.ends.T.astype(np.int32)
-    weights = np.ones(len(sources)) if data.weights is None else data.weights
-    if not data.directed:
-        back = sources != targets
-        sources, targets = np.r_[sources, targets[back]], np.r_[targets, sources[back]]
-        weights = np.r_[weights, weights[back]]
-    return csr_matrix((weights, (sources, targets)), shape=(data.n_nodes, data.n_nodes))
+# The peers' Leiden and Louvain take undirected graphs only.
+MAPPED = [">cit-HepTh", ">wikispeedia-2", "lfr100k", ">web-NotreDame", "com-dblp", "lfr1m"]
 
 
 def moiety_communities(data: Input, method: str = "leiden", n_threads: int | None = None) -> Entry:
@@ -230,8 +186,7 @@ def scipy_components(data: Input) -> Entry:
     return Entry(lambda seed: connected_components(graph, connection="strong"), lambda found: found[0])
 
 
-# By job. The first is ours, and is the one that ratios are taken for.
-CONTESTANTS: dict[str, dict[str, Callable[[Input], Entry]]] = {
+_CONTESTANTS: dict[str, dict[str, Callable[[Input], Entry]]] = {
     "communities": {
         "moiety Leiden": moiety_communities,
         "moiety Leiden, 1 thread": partial(moiety_communities, n_threads=1),
@@ -280,4 +235,17 @@ CONTESTANTS: dict[str, dict[str, Callable[[Input], Entry]]] = {
         "igraph": igraph_components,
         "SciPy": scipy_components,
     },
+}
+JOBS = {
+    job: Job(inputs, _CONTESTANTS[job], quality)
+    for job, inputs, quality in [
+        ("communities", ["karate", "com-dblp", "web-NotreDame", "ba1m", "lfr1m"], "Q"),
+        ("pagerank", ["karate", ">cit-HepTh", ">web-NotreDame", "com-dblp", "ba1m"], "L1 error"),
+        ("two-level", MAPPED, "bits"),
+        ("multilevel", MAPPED, "bits"),
+        ("build", ["ba1m"], "edges"),
+        ("generate", ["ba1m"], "edges"),
+        ("components", [">web-NotreDame", "ba1m"], "components"),
+        ("quality", [], "Q"),
+    ]
 }

@@ -21,6 +21,8 @@ import numpy as np
 import scipy.io
 import scipy.sparse
 
+from benchmarks.race.jobs import GENERATED
+
 MILLION = 10**6
 
 
@@ -168,6 +170,9 @@ def main(data: Path, out: Path) -> None:
             edges = generate()
             np.savetxt(out / f"{name}.txt", edges.ends, "%d", "\t")
             save(out / f"{name}.npz", edges)
+    for name, make in GENERATED.items():
+        if not (out / f"{name}.npz").exists():
+            save(out / f"{name}.npz", Edges(*make()[:3]))
     for path in sorted(data.glob("*")):
         reader = next((reader for pattern, reader in READERS.items() if path.match(pattern)), None)
         target = out / f"{path.name.split('.')[0]}.npz"

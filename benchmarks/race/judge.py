@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.race.contestants import DAMPING, Input
+from benchmarks.race.contestants import DAMPING
+from benchmarks.race.job import Input, scipy_graph
 
 
 def load(path: Path, directed: bool) -> Input:
@@ -32,8 +33,6 @@ def true_pagerank(path: Path, directed: bool) -> Any:
     """Return PageRank to about 1e-14, from a plain series. It is kept beside the input."""
     kept = path.with_suffix(".pagerank.npy")
     if not kept.exists():
-        from benchmarks.race.contestants import scipy_graph
-
         links = scipy_graph(load(path, directed))
         strengths = links @ np.ones(links.shape[0])
         rates = np.divide(DAMPING, strengths, out=np.zeros_like(strengths), where=strengths > 0)

@@ -13,7 +13,7 @@ import numpy as np
 
 import moiety as mo
 from benchmarks.race import judge
-from benchmarks.race.contestants import moiety_graph
+from benchmarks.race.job import moiety_graph
 
 CASES = [
     ("PageRank", "ba1m", mo.pagerank, 15),

@@ -26,9 +26,9 @@ def peak_megabytes() -> float:
 
 def race_call(job: str, name: str, path: Path, directed: bool) -> dict[str, Any]:
     from benchmarks.race import judge
-    from benchmarks.race.contestants import CONTESTANTS
+    from benchmarks.race.jobs import JOBS
 
-    entry = CONTESTANTS[job][name](judge.load(path, directed))
+    entry = JOBS[job].contestants[name](judge.load(path, directed))
     tolerance = error = None
     if job == "pagerank":
         # A peer gets the loosest tolerance at which it happens to be accurate enough.
