@@ -56,6 +56,13 @@ static inline double mo_seconds(void) {
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+#ifdef _WIN32
+__declspec(dllimport) void __stdcall Sleep(unsigned long milliseconds);
+#define mo_nap() Sleep(1)
+#else
+#define mo_nap() nanosleep(&(struct timespec){0, 100000}, NULL)
+#endif
+
 #ifdef __linux__
 #include <sys/mman.h>
 #endif

@@ -15,4 +15,5 @@ cdef extern from "shims.h" nogil:
     void atomic_store "mo_store"(int32_t* target, int32_t value)
     bint compare_swap "mo_compare_swap"(int32_t* target, int32_t expected, int32_t value)
     double seconds "mo_seconds"()
+    void nap "mo_nap"()
     void* allocate "mo_allocate"(size_t n_bytes)

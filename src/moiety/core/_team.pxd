@@ -19,11 +19,14 @@ cdef class Team:
     cdef int32_t stopped
     cdef double last_poll
     cdef int64_t unpolled_work
+    cdef int64_t n_working
     cdef Share* shares
 
     cdef int run(self, Task task, void* context, Py_ssize_t n_tasks, int64_t work) except -1 nogil
     cdef int poll(self, int64_t work) except -1 nogil
+    cdef bint is_stopped(self, int thread) noexcept nogil
     cdef void _work(self, Task task, void* context, int thread) noexcept nogil
+    cdef void _watch(self, int thread) noexcept nogil
     cdef void _check(self) noexcept nogil
     cdef int _raise(self) except -1 nogil
 

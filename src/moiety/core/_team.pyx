@@ -13,7 +13,7 @@ from cython.parallel cimport parallel, threadid
 from libc.math cimport fabs
 from libc.stdlib cimport free, malloc
 
-from moiety.core._shims cimport atomic_load, atomic_store, fetch_add, openmp_cores, seconds
+from moiety.core._shims cimport atomic_load, atomic_store, fetch_add, nap, openmp_cores, seconds
 
 cdef double POLL_SECONDS = 0.1
 # Time that threads have saved lately excuses a loss, up to this much.
@@ -29,6 +29,7 @@ cdef enum:
     # Work is counted in steps of about one arc. Below this, waking threads costs more than it saves.
     PARALLEL_WORK = 8192
     SHORT_WORK = 1 << 22
+    LONG_WORK = 1 << 29
     CLOCK_WORK = 65536
 
 
@@ -92,6 +93,8 @@ cdef class Team:
         cdef double saved = seconds()
         with parallel(num_threads=self.n_threads):
             self._work(task, context, threadid())
+            if work >= LONG_WORK:
+                self._watch(threadid())
         saved -= seconds()
         for i in range(self.n_threads):
             saved += self.shares[i].busy_seconds
@@ -107,11 +110,18 @@ cdef class Team:
         self._check()
         return self._raise() if self.stopped else 0
 
+    cdef bint is_stopped(self, int thread) noexcept nogil:
+        """A long task asks this every so often, and returns -1 if so."""
+        if thread == 0:
+            self._check()
+        return atomic_load(&self.stopped)
+
     cdef void _work(self, Task task, void* context, int thread) noexcept nogil:
         cdef Share* share
         cdef int64_t i
         cdef int turn
         cdef double started = seconds()
+        fetch_add(&self.n_working, 1)
         for turn in range(self.n_threads):
             share = &self.shares[(thread + turn) % self.n_threads]
             while not atomic_load(&self.stopped):
@@ -124,6 +134,13 @@ cdef class Team:
                 if thread == 0 and (i & 7 == 0 or share.end < 8 * self.n_threads):
                     self._check()
         self.shares[thread].busy_seconds = seconds() - started
+        fetch_add(&self.n_working, -1)
+
+    cdef void _watch(self, int thread) noexcept nogil:
+        """Keep the calling thread listening while the others finish."""
+        while thread == 0 and fetch_add(&self.n_working, 0):
+            nap()
+            self._check()
 
     cdef void _check(self) noexcept nogil:
         if fabs(seconds() - self.last_poll) < POLL_SECONDS:
