@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 SOURCES := $(shell find src -name '*.py')
-KERNELS := $(shell find src csrc -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
+KERNELS := $(shell find src csrc -name '*.pyx' -o -name '*.pxd' -o -name '*.pxi' -o -name '*.h')
 
 .PHONY: demo test lint test-debug test-serial bench race clean
 

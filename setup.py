@@ -18,6 +18,7 @@ DEBUG = os.environ.get("MOIETY_DEBUG") == "1"
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=undefined"]
 # Memoryview support is compiled once, into this module, rather than into every kernel.
 SHARED_MODULE = "moiety.core._cyutility"
+HEADERS = [path.as_posix() for path in Path("csrc").glob("*.h")]
 OPENMP_PROBE = "#include <omp.h>\nint main(void) { return omp_get_max_threads() < 1; }\n"
 
 
@@ -62,7 +63,7 @@ class BuildKernels(build_ext):
 
 def kernel(path: Path) -> Extension:
     name = ".".join(path.relative_to("src").with_suffix("").parts)
-    return Extension(name, [path.as_posix()], include_dirs=["csrc"], depends=["csrc/shims.h"])
+    return Extension(name, [path.as_posix()], include_dirs=["csrc"], depends=HEADERS)
 
 
 setup(

@@ -64,6 +64,13 @@ def planted(n, group_size, degree, mixing=0.2, *, weighted=False, directed=False
     return mo.Graph.from_edges(np.column_stack((sources, targets)), weights, directed=directed, nodes=n)
 
 
+def lattice(side):
+    nodes = np.arange(side * side).reshape(side, side)
+    return mo.Graph.from_edges(
+        np.concatenate([np.c_[a[:-1].ravel(), a[1:].ravel()] for a in (nodes, nodes.T)])
+    )
+
+
 def dense(graph):
     matrix = np.zeros((graph.n_nodes, graph.n_nodes))
     sources, targets = graph.edges().T
@@ -83,6 +90,38 @@ def slow_modularity(graph, labels, resolution=1.0):
     matrix /= matrix.sum()
     together = np.equal.outer(labels, labels)
     return ((matrix - resolution * np.outer(matrix.sum(1), matrix.sum(0))) * together).sum()
+
+
+def slow_betweenness(graph, lengths="hops", sources=None, targets=None):
+    """Return node and edge scores from the distances and the numbers of paths between all pairs."""
+    n, ends = graph.n_nodes, graph.edges()
+    weights = np.ones(len(ends)) if lengths == "hops" else graph.edge_weights()
+    steps = np.full((n, n), np.inf)
+    for u, v in [ends.T] if graph.directed else [ends.T, ends.T[::-1]]:
+        steps[u, v] = 1 / weights if lengths == "inverse" else weights
+    np.fill_diagonal(steps, np.inf)
+    apart = np.where(np.eye(n), 0, steps)
+    for k in range(n):
+        apart = np.minimum(apart, apart[:, [k]] + apart[k])
+
+    def ties(route, best):
+        return np.isfinite(route) & (route <= best * (1 + 1e-12))
+
+    paths = np.eye(n)
+    for s in range(n):
+        for v in np.argsort(apart[s])[1:]:
+            paths[s, v] = paths[s] @ ties(apart[s] + steps[:, v], apart[s, v])
+    chosen = [np.ones(n) if names is None else np.isin(graph.names, names) for names in (sources, targets)]
+    worth = np.outer(*chosen) / np.maximum(paths, 1) / (1 if graph.directed else 2)
+
+    def through(u, step, v):
+        return np.outer(paths[:, u], paths[v]) * ties(apart[:, [u]] + step + apart[v], apart) * worth
+
+    nodes = [np.delete(np.delete(through(v, 0, v), v, 0), v, 1).sum() for v in range(n)]
+    arcs = [[(u, v)] if graph.directed else [(u, v), (v, u)] for u, v in ends]
+    return np.array(nodes), np.array(
+        [sum(through(u, steps[u, v], v).sum() for u, v in both) for both in arcs]
+    )
 
 
 def edge_set(graph):

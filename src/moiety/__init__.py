@@ -9,30 +9,34 @@ __version__ = "0.1.0"
 _NAMES_BY_MODULE = {
     "core.convert": ["as_graph"],
     "core.cover": ["Cover"],
+    "core.dendrogram": ["Dendrogram"],
     "core.errors": ["ConvergenceError", "InputError"],
     "core.flow": ["Flow"],
     "core.graph": ["Graph"],
     "core.hierarchy": ["Hierarchy"],
     "core.memory": ["memory_network"],
     "core.multilayer": ["multilayer_network"],
+    "core.path_scores": ["EdgeScores", "PathScores"],
     "core.paths": ["Paths"],
     "core.report": ["Report"],
     "core.results": ["Partition", "Scores"],
     "core.threads": ["thread_count"],
-    "io.reading": ["read"],
-    "io.writing": ["write"],
     "io.path_files": ["read_paths"],
+    "io.reading": ["read"],
     "io.result_files": ["read_result"],
+    "io.writing": ["write"],
     "generators.citations": ["citation_network"],
     "generators.preferential": ["barabasi_albert"],
     "generators.zachary": ["karate"],
     "structure.connectivity": ["components"],
+    "ranking.betweenness": ["betweenness", "edge_betweenness"],
     "ranking.citations": ["JournalScores", "alef", "citerank", "eigenfactor"],
     "ranking.flows": ["flow"],
     "ranking.walks": ["pagerank"],
     "quality.agreement": ["Comparison", "compare"],
     "quality.map_equation": ["codelength"],
     "quality.objectives": ["modularity"],
+    "communities.dendrograms": ["cnm", "girvan_newman", "similarity_clustering"],
     "communities.flow_modules": ["infomap"],
     "communities.multilevel": ["leiden", "louvain"],
     "studies.recommendation": ["Recommendations", "recommend"],
@@ -40,11 +44,15 @@ _NAMES_BY_MODULE = {
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 
 if TYPE_CHECKING:
+    from moiety.communities.dendrograms import cnm as cnm
+    from moiety.communities.dendrograms import girvan_newman as girvan_newman
+    from moiety.communities.dendrograms import similarity_clustering as similarity_clustering
     from moiety.communities.flow_modules import infomap as infomap
     from moiety.communities.multilevel import leiden as leiden
     from moiety.communities.multilevel import louvain as louvain
     from moiety.core.convert import as_graph as as_graph
     from moiety.core.cover import Cover as Cover
+    from moiety.core.dendrogram import Dendrogram as Dendrogram
     from moiety.core.errors import ConvergenceError as ConvergenceError
     from moiety.core.errors import InputError as InputError
     from moiety.core.flow import Flow as Flow
@@ -52,6 +60,8 @@ if TYPE_CHECKING:
     from moiety.core.hierarchy import Hierarchy as Hierarchy
     from moiety.core.memory import memory_network as memory_network
     from moiety.core.multilayer import multilayer_network as multilayer_network
+    from moiety.core.path_scores import EdgeScores as EdgeScores
+    from moiety.core.path_scores import PathScores as PathScores
     from moiety.core.paths import Paths as Paths
     from moiety.core.report import Report as Report
     from moiety.core.results import Partition as Partition
@@ -68,6 +78,8 @@ if TYPE_CHECKING:
     from moiety.quality.agreement import compare as compare
     from moiety.quality.map_equation import codelength as codelength
     from moiety.quality.objectives import modularity as modularity
+    from moiety.ranking.betweenness import betweenness as betweenness
+    from moiety.ranking.betweenness import edge_betweenness as edge_betweenness
     from moiety.ranking.citations import JournalScores as JournalScores
     from moiety.ranking.citations import alef as alef
     from moiety.ranking.citations import citerank as citerank

@@ -20,6 +20,10 @@ PartitionLike: TypeAlias = PerNode | Iterable[Collection[Hashable]]
 def named_values(argument: Any, keyword: str) -> tuple[Names | None, Array]:
     """Return an argument's own names, if it has any, and its values."""
     if isinstance(argument, NodeResult):
+        if argument._noun != "nodes":
+            raise InputError(
+                f"`{keyword}=` must give a value for each node, but these are for {argument._noun}"
+            )
         return argument._names, argument.column()[1]
     if isinstance(argument, Mapping):
         return Names.of(name_array(argument.keys())), object_array(argument.values())

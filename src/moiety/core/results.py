@@ -40,7 +40,12 @@ class TableResult:
         import pandas as pd
 
         nodes, values = self._table()
-        return pd.DataFrame({heading: self.names[places] for heading, places in nodes.items()} | values)
+        return pd.DataFrame({heading: self._names.values[at] for heading, at in nodes.items()} | values)
+
+    def _freeze(self) -> None:
+        for value in vars(self).values():
+            if isinstance(value, np.ndarray):
+                value.setflags(write=False)
 
     def _table(self) -> tuple[dict[str, Array], dict[str, Array]]:
         """Return the columns of node positions, and then the other columns."""
@@ -50,6 +55,8 @@ class TableResult:
 @dataclass(frozen=True, eq=False, repr=False)
 class NodeResult(TableResult):
     """One value for each node. `result[name]` looks one up, and `np.asarray(result)` gives them all."""
+
+    _noun = "nodes"
 
     def column(self) -> tuple[str, Array]:
         """Return the heading and the values of this result as a column of a table."""
@@ -80,9 +87,7 @@ class Scores(NodeResult):
     method: str
 
     def __post_init__(self) -> None:
-        for value in vars(self).values():
-            if isinstance(value, np.ndarray):
-                value.setflags(write=False)
+        self._freeze()
 
     def column(self) -> tuple[str, Array]:
         return "score", self.values
@@ -94,11 +99,14 @@ class Scores(NodeResult):
             return []
         leaders = np.flatnonzero(self.values >= np.partition(self.values, -k)[-k])
         best = leaders[np.argsort(-self.values[leaders], kind="stable")[:k]]
-        return [(self._names[node], self.values[node].item()) for node in best]
+        return [(self._name_at(place), self.values[place].item()) for place in best]
+
+    def _name_at(self, place: int) -> Any:
+        return self._names[place]
 
     def __repr__(self) -> str:
         leaders = ", ".join(f"{name!r}: {score:.4g}" for name, score in self.top(3))
-        return f"<{type(self).__name__}: {self.method} of {len(self):,} nodes; top {{{leaders}}}>"
+        return f"<{type(self).__name__}: {self.method} of {len(self):,} {self._noun}; top {{{leaders}}}>"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -111,8 +119,7 @@ class Partition(NodeResult):
     objective: str | None = None
 
     def __post_init__(self) -> None:
-        self.labels.setflags(write=False)
-        self.sizes.setflags(write=False)
+        self._freeze()
 
     @classmethod
     def _numbered(

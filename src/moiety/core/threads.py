@@ -46,9 +46,14 @@ def thread_count(n_threads: int | None = None) -> int:
     return min(count, MAX_THREADS)
 
 
-def start_team(n_threads: int | None = None, progress: Progress = False, label: str = "") -> Team:
-    """Return the threads for one call. Use it in a `with` block if it reports progress."""
-    return Team(thread_count(n_threads), make_reporter(progress, label))
+def start_team(
+    n_threads: int | None = None, progress: Progress = False, label: str = "", *, steady: bool = False
+) -> Team:
+    """Return the threads for one call. Use it in a `with` block if it reports progress.
+
+    If the fraction done grows at a `steady` rate, a bar also shows the time that is left.
+    """
+    return Team(thread_count(n_threads), make_reporter(progress, label, steady))
 
 
 def _count_from_environment(variable: str) -> int:

@@ -8,6 +8,7 @@ import numpy as np
 
 from moiety.core.arrays import Array
 from moiety.core.checks import check_choice, check_integer
+from moiety.core.dendrogram import Dendrogram
 from moiety.core.errors import InputError
 from moiety.core.flow import Flow
 from moiety.core.hierarchy import Hierarchy
@@ -24,6 +25,10 @@ Writer = Callable[[TreeRows, int], Iterator[str]]
 
 def write_tree(result: object, path: Place, kind: str, level: int | None, physical: bool) -> None:
     check_choice(kind, "format", (*FORMATS, *TREE_FORMATS))
+    if isinstance(result, Dendrogram) and kind == "newick" and level is None and not physical:
+        with open_output(path) as file:
+            file.write(f"{result.to_newick()}\n".encode())
+        return
     level = 1 if level is None else check_integer(level, "level", -1, 2**31) or 1
     if kind == "clu" and type(result) is Partition and len(result):
         result = Hierarchy.of_levels(

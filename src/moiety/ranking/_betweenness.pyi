@@ -1,0 +1,9 @@
+from moiety.core._rows import Rows
+from moiety.core._team import Team
+from moiety.core.arrays import Floats
+
+class PathCounter:
+    def __init__(self, forward: Rows, backward: Rows, by_edge: bool, team: Team) -> None: ...
+    @property
+    def exact_work(self) -> float: ...
+    def count(self, sources: Floats, targets: Floats, n_scores: int, reports: bool) -> Floats: ...

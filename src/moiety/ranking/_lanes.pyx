@@ -1,0 +1,3 @@
+"""The search in lanes, for any CPU."""
+
+include "_lanes.pxi"
