@@ -64,6 +64,33 @@ MO_LANE_OP void mo_lanes_blend(mo_lanes *out, const mo_lanes *x, uint32_t mask) 
     MO_EACH out->parts[i] = MO_BLEND(out->parts[i], x->parts[i], mask);
 }
 
+/* Sixteen small whole numbers, in a quarter of the bytes. */
+typedef struct {
+#ifdef __GNUC__
+    uint16_t items __attribute__((vector_size(2 * MO_LANES), aligned(2)));
+#else
+    uint16_t items[MO_LANES];
+#endif
+} mo_tallies;
+
+/* Adds the lanes whose bits are in the mask, and sets in `bits` every bit that any sum has. */
+MO_LANE_OP void mo_tallies_add_some(mo_tallies *out, const mo_tallies *x, uint16_t mask, mo_tallies *bits) {
+#ifdef __GNUC__
+    const mo_tallies own = {{1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768}};
+    bits->items |= out->items += x->items & (__typeof__(own.items))((own.items & mask) == own.items);
+#else
+    MO_EACH bits->items[i] |= out->items[i] += mask >> i & 1 ? x->items[i] : 0;
+#endif
+}
+
+MO_LANE_OP void mo_lanes_widen(mo_lanes *out, const mo_tallies *x) {
+#if MO_WIDTH == 8
+    MO_EACH out->parts[i] = _mm512_cvtepi64_pd(_mm512_cvtepu16_epi64(_mm_loadu_si128((const __m128i *)x + i)));
+#else
+    for (int i = 0; i < MO_LANES; i++) ((double *)out)[i] = ((const uint16_t *)x)[i];
+#endif
+}
+
 MO_LANE_OP double mo_lanes_dot(const mo_lanes *x, const mo_lanes *y) {
     mo_lanes products;
     MO_EACH products.parts[i] = x->parts[i] * y->parts[i];

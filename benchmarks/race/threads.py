@@ -20,6 +20,8 @@ CASES = [
     ("Leiden", "ba1m", mo.leiden, 3),
     ("Leiden", "lfr1m", mo.leiden, 5),
     ("two-level map", "lfr1m", partial(mo.infomap, two_level=True), 3),
+    ("betweenness", "ba20k", mo.betweenness, 5),
+    ("betweenness", "4elt", mo.betweenness, 5),
 ]
 
 if __name__ == "__main__":

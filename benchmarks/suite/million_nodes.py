@@ -162,6 +162,39 @@ class Citations(_Case):
         return mo.alef(graph), mo.recommend(graph)
 
 
+class SampledBetweenness(_Case):
+    def run(self, m: int) -> object:
+        return mo.betweenness(self.graph, samples=64)
+
+
+class BetweennessToEpsilon(_Case):
+    def run(self, m: int) -> object:
+        return mo.betweenness(self.graph, epsilon=0.005)
+
+
+class Cnm(_Case):
+    repeat = 1
+
+    def run(self, m: int) -> object:
+        return mo.cnm(self.graph)
+
+
+class LinkageByWeight(_Case):
+    repeat = 1
+
+    def run(self, m: int) -> object:
+        return mo.similarity_clustering(self.graph, "weight")
+
+
+class GirvanNewman(_Case):
+    """A thousand nodes, as a million are out of any method's reach."""
+
+    needs = ()
+
+    def run(self, m: int) -> object:
+        return mo.girvan_newman(mo.barabasi_albert(1000, m, seed=1), n_communities=10)
+
+
 class Modularity(_Case):
     needs = ("graph", "partitions")
 

@@ -141,3 +141,40 @@ def test_a_closed_pipe_is_quiet():
         assert child.stdout.readline() == b"source\ttarget\ttype\n"
         child.stdout.close()
         assert child.stderr.read() == b""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ("cnm --resolution 2", lambda g: mo.cnm(g, 2).best()),
+        ("cnm --n-communities 6", lambda g: mo.cnm(g).cut(6)),
+        ("girvan-newman --n-communities 3 --ties all", lambda g: mo.girvan_newman(g, ties="all").cut(3)),
+        ("similarity --linkage single", lambda g: mo.similarity_clustering(g, linkage="single").best()),
+    ],
+)
+def test_trees_are_cut_and_kept(arguments, expected):
+    result = run(f"communities karate.csv --dendrogram tree.nwk --method {arguments}")
+    assert list(table(result.stdout).values())[1:] == list(map(str, expected(mo.karate()).labels))
+    assert Path("tree.nwk").read_text().count(",") == 33
+
+
+def test_betweenness_of_nodes_and_edges():
+    assert table(run("rank plain.txt --method betweenness --normalized").stdout)["b"] == "1"
+    result = run("rank karate.csv --method edge-betweenness --lengths hops --samples 9 --json")
+    assert result.stdout.startswith("source\ttarget\tscore\n0\t1\t")
+    assert json.loads(result.stderr)["samples"] == 9
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("rank karate.csv --method betweenness", "--lengths inverse"),
+        ("communities karate.csv --n-communities 2", "--n-communities does not apply to --method leiden"),
+        ("communities karate.csv --dendrogram tree.nwk", "--dendrogram needs"),
+        ("communities karate.csv --method cnm --dendrogram a.csv -o ./a.csv", "a file of its own"),
+        ("communities karate.csv --method cnm --directed", "--undirected"),
+    ],
+)
+def test_path_and_tree_options_are_checked(line, message):
+    result = run(line)
+    assert (result.exit_code, message in result.stderr) == (2, True)

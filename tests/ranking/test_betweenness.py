@@ -4,6 +4,10 @@ from itertools import permutations
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import moiety as mo
 from tests.helpers import (
     THREAD_COUNTS,
     degenerate,
@@ -14,10 +18,6 @@ from tests.helpers import (
     shared_file,
     slow_betweenness,
 )
-from hypothesis import given
-from hypothesis import strategies as st
-
-import moiety as mo
 
 BOTH = pytest.mark.parametrize("score", [mo.betweenness, mo.edge_betweenness])
 

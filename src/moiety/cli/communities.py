@@ -1,5 +1,6 @@
 """moiety communities"""
 
+from os.path import realpath
 from typing import Any
 
 import click
@@ -7,14 +8,23 @@ import click
 import moiety as mo
 from moiety.cli import options
 from moiety.cli.command import Command, emit, summarize
+from moiety.core.errors import InputError
 
-_METHODS = ("leiden", "louvain", "infomap")
+_METHODS = {
+    "leiden": "leiden",
+    "louvain": "louvain",
+    "infomap": "infomap",
+    "cnm": "cnm",
+    "girvan-newman": "girvan_newman",
+    "similarity": "similarity_clustering",
+}
+_TREES = ("cnm", "girvan-newman", "similarity")
 
 
 @click.command(cls=Command)
 @options.reads_graph
 @options.output
-@click.option("--method", type=click.Choice(_METHODS), default="leiden", show_default=True)
+@click.option("--method", type=click.Choice(list(_METHODS)), default="leiden", show_default=True)
 @click.option("--objective", type=click.Choice(["modularity", "cpm"]), help="[default: modularity]")
 @click.option("--resolution", type=float, help="Higher gives smaller communities. [default: 1]")
 @click.option("--iterations", type=int, help="leiden and louvain: passes through the levels.")
@@ -23,17 +33,35 @@ _METHODS = ("leiden", "louvain", "infomap")
 @click.option("--markov-time", type=float, help="infomap: longer gives fewer modules. [default: 1]")
 @click.option("--preferred-modules", type=int, help="infomap: the number of top modules to aim for.")
 @click.option("--initial", metavar="COLUMN|PATH", help="Start from a column of --nodes, or a .clu or .tree.")
-@click.option("--trials", default=1, show_default=True, help="Independent searches; the best is kept.")
-@click.option("--seed", default=0, show_default=True)
+@click.option("--trials", type=int, help="Independent searches; the best is kept. [default: 1]")
+@click.option("--n-communities", type=int, help="How many to find. [default for a tree: its best cut]")
+@click.option("--dendrogram", metavar="PATH", help="Also write the tree, as Newick (.nwk) or as a table.")
+@click.option("--ties", type=click.Choice(["first", "all"]), help="girvan-newman: which tied edges go.")
+@click.option("--samples", type=int, help="girvan-newman: estimate from this many sources.")
+@click.option("--similarity", type=click.Choice(["jaccard", "cosine", "common", "weight"]))
+@click.option("--linkage", type=click.Choice(["average", "single", "complete"]), help="For similarity.")
+@click.option("--seed", type=int, help="[default: 0]")
 @options.threads
 @options.as_json
 def communities(
-    source: options.Source, output: str | None, method: str, threads: int | None, as_json: bool, **given: Any
+    source: options.Source,
+    output: str | None,
+    dendrogram: str | None,
+    method: str,
+    threads: int | None,
+    as_json: bool,
+    **given: Any,
 ) -> None:
     """Find the communities of the network in FILE ('-' for stdin)."""
-    keywords = options.keywords_for(method, given)
-    graph = source.read(threads, output)
-    partition = getattr(mo, method)(graph, n_threads=threads, **keywords)
+    if dendrogram is not None and (method not in _TREES or realpath(dendrogram) == realpath(output or "-")):
+        raise InputError(f"--dendrogram needs a file of its own, and one of the methods {', '.join(_TREES)}")
+    count = given.pop("n_communities") if method in ("cnm", "similarity") else given["n_communities"]
+    keywords = options.keywords_for(method, given, _METHODS[method])
+    graph = source.read(threads, output, dendrogram)
+    found = getattr(mo, _METHODS[method])(graph, n_threads=threads, **keywords)
+    partition = found if method not in _TREES else found.best() if count is None else found.cut(count)
+    if dendrogram is not None:
+        emit(found, dendrogram)
     emit(partition, output)
     facts = {"method": method, "communities": partition.n_communities, partition.objective: partition.quality}
     summarize(graph, as_json, facts | ({"levels": partition.depth} if method == "infomap" else {}))

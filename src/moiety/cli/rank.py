@@ -8,7 +8,7 @@ import moiety as mo
 from moiety.cli import options
 from moiety.cli.command import Command, emit, summarize
 
-_METHODS = ("pagerank", "flow", "eigenfactor", "alef", "citerank")
+_METHODS = ("pagerank", "flow", "eigenfactor", "alef", "citerank", "betweenness", "edge-betweenness")
 
 
 @click.command(cls=Command)
@@ -25,6 +25,14 @@ _METHODS = ("pagerank", "flow", "eigenfactor", "alef", "citerank")
 @click.option("--articles", metavar="COLUMN", help="eigenfactor: the column of --nodes that counts articles.")
 @click.option("--years", metavar="COLUMN|PATH", help="citerank: a column of --nodes, or a .vec file.")
 @click.option("--decay-years", type=float, help="citerank: how fast interest fades. [default: 2.6]")
+@click.option(
+    "--lengths", type=click.Choice(["hops", "weights", "inverse"]), help="betweenness: what weights mean."
+)
+@click.option("--normalized", is_flag=True, default=None, help="betweenness: divide by the number of pairs.")
+@click.option("--samples", type=int, help="betweenness: estimate from this many sources.")
+@click.option("--epsilon", type=float, help="betweenness: estimate to this error in the normalised scores.")
+@click.option("--confidence", type=float, help="betweenness: how surely --epsilon holds. [default: 0.9]")
+@click.option("--seed", type=int, help="betweenness: for an estimate. [default: 0]")
 @options.threads
 @options.as_json
 def rank(
@@ -37,8 +45,13 @@ def rank(
 ) -> None:
     """Score the nodes of the network in FILE ('-' for stdin)."""
     method = method or ("pagerank" if given["model"] is None else "flow")
-    keywords = options.keywords_for(method, given)
+    function = method.replace("-", "_")
+    keywords = options.keywords_for(method, given, function)
     graph = source.read(threads, output)
-    scores = getattr(mo, method)(graph, n_threads=threads, **keywords)
+    scores = getattr(mo, function)(graph, n_threads=threads, **keywords)
     emit(scores, output)
-    summarize(graph, as_json, {"method": scores.method, "top": [name for name, _ in scores.top(5)]})
+    facts = {"method": scores.method, "top": [name for name, _ in scores.top(5)]}
+    if getattr(scores, "samples", None):
+        promise = {"epsilon": scores.epsilon, "confidence": scores.confidence} if scores.epsilon else {}
+        facts |= {"samples": scores.samples} | promise
+    summarize(graph, as_json, facts)

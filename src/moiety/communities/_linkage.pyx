@@ -145,12 +145,14 @@ cdef class _Chains:
         """Make what was gathered from so many rows into the cluster's own."""
         cdef node_t i, size, n_kept = 0
         cdef Entry entry
+        cdef bint is_whole
         for i in range(1, self.n_gathered + 1):
             entry = self.gathered[i]
             self.places[entry.cluster], size = 0, self.clusters[entry.cluster].size
             self.gathered[n_kept] = Entry(entry.cluster, size, entry.value)
             # Under complete linkage, one absent pair makes the whole similarity 0.
-            n_kept += (entry.cluster != c) & ((not self.is_complete) | (entry.n_covered == <edge_t>n_rows * size))
+            is_whole = (not self.is_complete) | (entry.n_covered == <edge_t>n_rows * size)
+            n_kept += (entry.cluster != c) & is_whole
         cdef void* row = realloc(self.clusters[c].row, n_kept * sizeof(Entry) + 1)
         if row == NULL:
             with gil:
@@ -215,7 +217,7 @@ cdef class _Chains:
             if self.host_heap.places[c] >= 0 or self.host_heap.places[other] >= 0:
                 self.host_sums[c] += self.host_sums[other]
                 set_key(&self.host_heap, c, -self.host_sums[c] / keeper.size)
-            if keeper.row_length > LOPSIDED * <edge_t>self.clusters[other].row_length and not self.is_complete:
+            if keeper.row_length // LOPSIDED > self.clusters[other].row_length and not self.is_complete:
                 keeper.wasted += keeper.row_length
             self._gather_row(c)
             self._gather_row(other)

@@ -125,7 +125,8 @@ def link_pairs(Rows rows, bint directed, const node_t[:, ::1] pairs, const doubl
     cdef Py_ssize_t i, n_used = 0
     with nogil:
         for u in range(n):
-            forest.links[u], forest.clusters[u] = Link(u, INT32_MAX), Cluster(outgoing[u], incoming[u], u, 1, u, u)
+            forest.links[u] = Link(u, INT32_MAX)
+            forest.clusters[u] = Cluster(outgoing[u], incoming[u], u, 1, u, u)
         for i in range(pairs.shape[0]):
             u, v = _root(forest.links, pairs[i, 0]), _root(forest.links, pairs[i, 1])
             if u != v:

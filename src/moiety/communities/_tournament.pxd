@@ -71,7 +71,8 @@ cdef inline void _play_heat(const Tournament* tournament, Match* match, int32_t 
             match.expiry = min(match.expiry, _overtaken(match, lines[slot].weight, lines[slot].slope))
 
 
-cdef inline void _replay(const Tournament* tournament, Match* matches, Py_ssize_t i, double time) noexcept nogil:
+cdef inline void _replay(const Tournament* tournament, Match* matches, Py_ssize_t i,
+                         double time) noexcept nogil:
     cdef const Match* winner
     cdef const Match* loser
     if i >= tournament.n_heats:

@@ -66,6 +66,25 @@ cdef int _grow(const Pairs* pairs, Ball ball, node_t centre, int ring_step, edge
     return radius // ring_step
 
 
+cdef Py_ssize_t _group_by_hubs(const Csr* rows, uint8_t* marks, node_t* sources) noexcept nogil:
+    """List full batches of one node's neighbours, the best kind, and return how many sources they hold."""
+    cdef Py_ssize_t i, first, n = 0
+    cdef node_t hub
+    cdef edge_t e
+    for hub in range(rows.n_nodes):
+        if rows.indptr[hub + 1] - rows.indptr[hub] < LANES:
+            continue
+        first = n
+        for e in range(rows.indptr[hub], rows.indptr[hub + 1]):
+            if marks[rows.indices[e]]:
+                sources[n], marks[rows.indices[e]] = rows.indices[e], 0
+                n += 1
+        for i in range(n - (n - first) % LANES, n):
+            marks[sources[i]] = WAITING
+        n -= (n - first) % LANES
+    return n
+
+
 cdef Py_ssize_t make_batches(const Pairs* pairs, node_t n_sources, Ball ball, node_t* sources, Batch* batches,
                              Team team) except -1 nogil:
     """Fill `sources` and `batches`, and return the number of batches."""
@@ -76,8 +95,10 @@ cdef Py_ssize_t make_batches(const Pairs* pairs, node_t n_sources, Ball ball, no
     cdef int ring_step = 2 if n_sources > 4 * LANES and _is_bipartite(&pairs.forward, ball) else 1
     for u in range(n):
         ball.marks[u] = WAITING if pairs.sources[u] != 0 else 0
+    cdef Py_ssize_t n_grouped = _group_by_hubs(&pairs.backward, ball.marks, sources)
     while n_left:
-        batch[0], radius, wanted = Batch(sources, 0, False), 0, min(n_left, LANES)
+        batch[0] = Batch(sources, LANES if n_sources - n_left < n_grouped else 0, False)
+        radius, wanted = 0, min(n_left, LANES)
         while batch.size < wanted:
             while not ball.marks[centre]:
                 centre += 1

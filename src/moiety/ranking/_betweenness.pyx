@@ -48,10 +48,12 @@ cdef class PathCounter:
         cdef Pool pool = Pool()
         cdef node_t block, most_nodes = 0
         cdef edge_t most_arcs = 0
+        cdef const edge_t* edges
         cdef Csr rows
         self.blocks = Blocks()
         with nogil:
-            self.blocks.build(&forward.csr, number_edges(&forward.csr, False, pool) if by_edge else NULL, team)
+            edges = number_edges(&forward.csr, False, pool) if by_edge else NULL
+            self.blocks.build(&forward.csr, edges, team)
             for block in range(self.blocks.n_blocks):
                 rows = block_rows(self.blocks, block)
                 most_nodes, most_arcs = max(most_nodes, rows.n_nodes), max(most_arcs, rows.n_arcs)
@@ -64,7 +66,9 @@ cdef class PathCounter:
         if self.forward.csr.n_arcs == 0:
             return scores
         cdef double[::1] view = scores
-        cdef Pairs pairs = Pairs(self.forward.csr, self.backward.csr, &sources[0], &targets[0], 1, self.by_edge)
+        cdef Pairs pairs = Pairs(
+            self.forward.csr, self.backward.csr, &sources[0], &targets[0], 1, self.by_edge
+        )
         if self.blocks is not None:
             self._count_by_blocks(&sources[0], &targets[0], reports, &view[0], Pool())
             return scores
@@ -74,8 +78,8 @@ cdef class PathCounter:
             self.brandes.finish()
         return scores
 
-    cdef int _count_by_blocks(self, const double* sources, const double* targets, bint reports, double* scores,
-                              Pool pool) except -1:
+    cdef int _count_by_blocks(self, const double* sources, const double* targets, bint reports,
+                              double* scores, Pool pool) except -1:
         cdef Blocks blocks = self.blocks
         cdef bint by_edge = self.by_edge
         cdef edge_t i, n_copies = blocks.starts[blocks.n_blocks]

@@ -151,7 +151,8 @@ cdef class Brandes:
         return 0
 
     cdef int _run_jobs(self) except -1 nogil:
-        cdef Py_ssize_t i, n_workers = min(self.n_jobs, self.most_workers, 1 + self.queued_work // WORKER_WORK)
+        cdef Py_ssize_t i
+        cdef Py_ssize_t n_workers = min(self.n_jobs, self.most_workers, 1 + self.queued_work // WORKER_WORK)
         for i in range(n_workers):
             if self.workers[i].single.steps == NULL:
                 make_single_scratch(&self.workers[i].single, self.most_nodes, self.most_arcs, self.pool)

@@ -8,8 +8,9 @@ from libc.stdint cimport int32_t, uint16_t, uint32_t
 from libc.string cimport memset
 
 from moiety.core._rows cimport Csr
+from moiety.core._team cimport n_pieces
 from moiety.core._types cimport edge_t, node_t
-from moiety.ranking._search cimport LANES, Lanes, LaneStep, Level, Visit
+from moiety.ranking._search cimport LANES, Lanes, LaneStep, Level, Tallies, Visit
 
 
 cdef extern from "lanes.h" nogil:
@@ -21,106 +22,129 @@ cdef extern from "lanes.h" nogil:
     void scale "mo_lanes_scale"(Lanes* out, const Lanes* x, double factor)
     void divide "mo_lanes_divide"(Lanes* out, const Lanes* x)
     void blend "mo_lanes_blend"(Lanes* out, const Lanes* x, uint32_t mask)
+    void add_tallies "mo_tallies_add_some"(Tallies* out, const Tallies* x, uint16_t mask, Tallies* bits)
+    void widen "mo_lanes_widen"(Lanes* out, const Tallies* x)
     double dot "mo_lanes_dot"(const Lanes* x, const Lanes* y)
 
 
 cdef enum:
     ALL_LANES = (1 << LANES) - 1
+    RUN_STEPS = 1024
     POLL_STEPS = 1 << 16
 
 cdef double MOST_PATHS = 1e140
 
 
-cdef lanes_int _push(const Csr* rows, const Visit* visit, const Visit* end, const uint16_t* seen,
-                     LaneStep* steps) noexcept nogil:
-    """List the steps out of a level, from its own rows."""
+cdef lanes_int _push(const Csr* rows, LaneScratch scratch, Level* level) noexcept nogil:
+    """List the steps out of a level, from its own rows, and the nodes that they arrive at."""
     cdef const edge_t* indptr = rows.indptr
     cdef const node_t* indices = rows.indices + indptr[0]
-    cdef edge_t e, first_arc = indptr[0], n = 0
+    cdef edge_t e, i, first_arc = indptr[0], n_steps = level.first_step, n_visits = level[1].first_visit
     cdef uint32_t lanes, hit
     cdef node_t u
-    while visit < end:
-        u, lanes = visit.node, visit.lanes
+    for i in range(level.first_visit, n_visits):
+        u, lanes = scratch.visits[i].node, scratch.visits[i].lanes
         for e in range(indptr[u] - first_arc, indptr[u + 1] - first_arc):
-            hit = lanes & ~seen[indices[e]]
-            steps[n] = LaneStep(u, indices[e], <int32_t>e, hit)
-            n += hit != 0
-        visit += 1
-    return <int>n
+            hit = lanes & ~scratch.seen[indices[e]]
+            scratch.steps[n_steps] = LaneStep(u, indices[e], <int32_t>e, hit)
+            n_steps += hit != 0
+    for i in range(level.first_step, n_steps):
+        u = scratch.visits[n_visits].node = scratch.steps[i].head
+        n_visits += scratch.arrived[u] == 0
+        scratch.arrived[u] |= scratch.steps[i].lanes
+    level[1].first_step, level[2].first_visit = n_steps, n_visits
+    return 0
 
 
-cdef lanes_int _pull(const Csr* rows, uint32_t used, const uint16_t* seen, Visit* spare,
-                     LaneStep* steps) noexcept nogil:
-    """List the same steps from the rows of the nodes that some lane has yet to reach."""
+cdef lanes_int _pull(const Csr* rows, LaneScratch scratch, Level* level, uint32_t used) noexcept nogil:
+    """List the same from the rows of the nodes that some lane has yet to reach."""
     cdef const edge_t* indptr = rows.indptr
     cdef const node_t* indices = rows.indices + indptr[0]
-    cdef edge_t e, i, first_arc = indptr[0], n = 0, n_open = 0
-    cdef uint32_t lanes, hit
+    cdef edge_t e, i, first_arc = indptr[0], n_steps = level.first_step, n_visits = level[1].first_visit
+    cdef edge_t end_open = n_visits
+    cdef uint32_t lanes, hit, arrived
     cdef node_t v
     for v in range(rows.n_nodes):
-        spare[n_open].node = v
-        n_open += seen[v] != used
-    for i in range(n_open):
-        v = spare[i].node
-        lanes = ~seen[v]
+        scratch.visits[end_open].node = v
+        end_open += scratch.seen[v] != used
+    for i in range(n_visits, end_open):
+        v = scratch.visits[n_visits].node = scratch.visits[i].node
+        lanes, arrived = ~scratch.seen[v], 0
         for e in range(indptr[v] - first_arc, indptr[v + 1] - first_arc):
-            hit = lanes & seen[indices[e]]
-            steps[n] = LaneStep(indices[e], v, <int32_t>e, hit)
-            n += hit != 0
-    return <int>n
+            hit = lanes & scratch.seen[indices[e]]
+            scratch.steps[n_steps] = LaneStep(indices[e], v, <int32_t>e, hit)
+            n_steps += hit != 0
+            arrived |= hit
+        scratch.arrived[v] = <uint16_t>arrived
+        n_visits += arrived != 0
+    level[1].first_step, level[2].first_visit = n_steps, n_visits
+    return 0
 
 
-cdef lanes_int _count_paths(const Pairs* pairs, LaneScratch scratch, uint32_t used, Team team,
+cdef lanes_int _list_levels(const Pairs* pairs, LaneScratch scratch, uint32_t used, Team team,
                             int thread) noexcept nogil:
-    """Return the number of levels, 0 if the steps or the paths are too many, or -1 if stopped."""
+    """Return the number of levels, 0 if the steps outgrow their list, or -1 if stopped."""
     cdef const edge_t* indptr = pairs.forward.indptr
-    cdef const LaneStep* steps = scratch.steps
-    cdef Visit* visits = scratch.visits
     cdef Level* level = scratch.levels
-    cdef edge_t i, degree, n_visits, n_steps, level_arcs = 0, open_arcs = pairs.forward.n_arcs
+    cdef edge_t i, degree, level_arcs = 0, open_arcs = pairs.forward.n_arcs
+    # A step that was pulled knows only its place in the reversed rows.
     cdef bint can_pull = not pairs.by_arc or pairs.forward.indices == pairs.backward.indices
     cdef Py_ssize_t v
-    cdef Lanes all_counts
-    clear(&all_counts)
     while level[0].first_visit < level[1].first_visit:
-        n_visits, n_steps = level[1].first_visit, level[0].first_step
-        if n_steps + pairs.forward.n_arcs > scratch.most_steps:
+        if level.first_step + pairs.forward.n_arcs > scratch.most_steps:
             return 0
-        if can_pull and level_arcs > open_arcs + pairs.forward.n_nodes // 2:
-            n_steps += _pull(&pairs.backward, used, scratch.seen, visits + n_visits, scratch.steps + n_steps)
+        if can_pull and 5 * level_arcs > 4 * open_arcs + 2 * <edge_t>pairs.forward.n_nodes:
+            _pull(&pairs.backward, scratch, level, used)
         else:
-            n_steps += _push(
-                &pairs.forward, visits + level.first_visit, visits + n_visits, scratch.seen,
-                scratch.steps + n_steps
-            )
-        for i in range(level.first_step, n_steps):
-            v = steps[i].head
-            add(&all_counts, &scratch.counts[steps[i].tail])
-            add_some(&scratch.counts[v], &scratch.counts[steps[i].tail], steps[i].lanes)
-            visits[n_visits].node = <node_t>v
-            n_visits += scratch.arrived[v] == 0
-            scratch.arrived[v] |= steps[i].lanes
-            if i % POLL_STEPS == POLL_STEPS - 1 and team.is_stopped(thread):
-                return -1
-        level += 1
-        level[0].first_step, level[1].first_visit, level_arcs = n_steps, n_visits, 0
-        for i in range(level.first_visit, n_visits):
-            v = visits[i].node
-            visits[i].lanes = scratch.arrived[v]
+            _push(&pairs.forward, scratch, level)
+        if level[0].first_step // POLL_STEPS != level[1].first_step // POLL_STEPS and team.is_stopped(thread):
+            return -1
+        level, level_arcs = level + 1, 0
+        for i in range(level[0].first_visit, level[1].first_visit):
+            v = scratch.visits[i].node
+            scratch.visits[i].lanes = scratch.arrived[v]
             scratch.seen[v] |= scratch.arrived[v]
             scratch.arrived[v], degree = 0, indptr[v + 1] - indptr[v]
             level_arcs += degree
             open_arcs -= degree * (scratch.seen[v] == used)
-    return <int>(level - scratch.levels) if dot(&all_counts, &all_counts) < MOST_PATHS * MOST_PATHS else 0
+    return <int>(level - scratch.levels)
+
+
+cdef lanes_int _count_few_paths(Tallies* tallies, const LaneStep* steps, edge_t n_steps) noexcept nogil:
+    """Return whether 16 bits held the counts. In a small world they mostly do, and fit a nearer cache."""
+    cdef Tallies bits
+    cdef edge_t i, run
+    cdef uint16_t all_bits = 0
+    memset(&bits, 0, sizeof(Tallies))
+    for run in range(n_pieces(n_steps, RUN_STEPS)):
+        for i in range(run * RUN_STEPS, min((run + 1) * RUN_STEPS, n_steps)):
+            add_tallies(&tallies[steps[i].head], &tallies[steps[i].tail], <uint16_t>steps[i].lanes, &bits)
+        for i in range(LANES):
+            all_bits |= (<uint16_t*>&bits)[i]
+        # No sum can wrap around before one has set its top bit.
+        if all_bits >> 15:
+            return False
+    return True
+
+
+cdef lanes_int _count_many_paths(Lanes* counts, const LaneStep* steps, edge_t n_steps) noexcept nogil:
+    """Return whether the counts are small enough to divide by."""
+    cdef Lanes total
+    cdef edge_t i
+    clear(&total)
+    for i in range(n_steps):
+        add(&total, &counts[steps[i].tail])
+        add_some(&counts[steps[i].head], &counts[steps[i].tail], steps[i].lanes)
+    return dot(&total, &total) < MOST_PATHS * MOST_PATHS
 
 
 cdef lanes_int _share_paths(const Pairs* pairs, LaneScratch scratch, const Lanes* weights, node_t n_levels,
-                            double* scores, Team team, int thread) noexcept nogil:
+                            bint are_few, double* scores, Team team, int thread) noexcept nogil:
     """A node's share is the weight of the pairs whose paths end at it or beyond, for each path to it."""
     cdef const LaneStep* steps = scratch.steps
     cdef const Level* level = scratch.levels + n_levels
     cdef double factor = pairs.factor
-    cdef Lanes counts, share
+    cdef Lanes every, counts, share
     cdef Py_ssize_t u
     cdef edge_t i
     while level > scratch.levels:
@@ -128,8 +152,12 @@ cdef lanes_int _share_paths(const Pairs* pairs, LaneScratch scratch, const Lanes
         for i in range(level[0].first_step, level[1].first_step):
             add_some(&scratch.shares[steps[i].tail], &scratch.shares[steps[i].head], steps[i].lanes)
             if pairs.by_arc:
+                if are_few:
+                    widen(&every, &scratch.tallies[steps[i].tail])
+                else:
+                    every = scratch.counts[steps[i].tail]
                 clear(&counts)
-                blend(&counts, &scratch.counts[steps[i].tail], steps[i].lanes)
+                blend(&counts, &every, steps[i].lanes)
                 scores[steps[i].arc] += factor * dot(&counts, &scratch.shares[steps[i].head])
             if i % POLL_STEPS == POLL_STEPS - 1 and team.is_stopped(thread):
                 return -1
@@ -137,20 +165,26 @@ cdef lanes_int _share_paths(const Pairs* pairs, LaneScratch scratch, const Lanes
             break
         for i in range(level[0].first_visit, level[1].first_visit):
             u = scratch.visits[i].node
+            if are_few:
+                widen(&every, &scratch.tallies[u])
+            else:
+                every = scratch.counts[u]
             clear(&counts)
-            blend(&counts, &scratch.counts[u], scratch.visits[i].lanes)
+            blend(&counts, &every, scratch.visits[i].lanes)
             if not pairs.by_arc:
                 scores[u] += factor * dot(&counts, &scratch.shares[u])
             scale(&share, weights, pairs.targets[u])
-            divide(&share, &scratch.counts[u])
+            divide(&share, &every)
             add_some(&scratch.shares[u], &share, scratch.visits[i].lanes)
     return 0
 
 
-cdef inline void _reset(LaneScratch* scratch, node_t first, size_t count) noexcept nogil:
-    memset(scratch.counts + first, 0, count * sizeof(Lanes))
-    memset(scratch.shares + first, 0, count * sizeof(Lanes))
+cdef inline void _reset(LaneScratch* scratch, node_t first, size_t count, bint are_few) noexcept nogil:
     memset(scratch.seen + first, 0, count * sizeof(uint16_t))
+    memset(scratch.tallies + first, 0, count * sizeof(Tallies))
+    memset(scratch.shares + first, 0, count * sizeof(Lanes))
+    if not are_few:
+        memset(scratch.counts + first, 0, count * sizeof(Lanes))
 
 
 cdef int search_lanes(const Pairs* pairs, const Batch* batch, LaneScratch* scratch, double* scores, Team team,
@@ -162,18 +196,30 @@ cdef int search_lanes(const Pairs* pairs, const Batch* batch, LaneScratch* scrat
     memset(&weights, 0, sizeof(Lanes))
     for i in range(batch.size):
         u = batch.sources[i]
-        (<double*>&weights)[i] = pairs.sources[u]
-        (<double*>&scratch.counts[u])[i] = 1
-        scratch.seen[u] = 1 << i
-        scratch.visits[i] = Visit(u, 1 << i)
+        (<double*>&weights)[i], (<uint16_t*>&scratch.tallies[u])[i] = pairs.sources[u], 1
+        scratch.seen[u], scratch.visits[i] = 1 << i, Visit(u, 1 << i)
     scratch.levels[0], scratch.levels[1] = Level(0, 0), Level(batch.size, 0)
-    cdef node_t n_levels = _count_paths(pairs, scratch[0], ALL_LANES >> (LANES - batch.size), team, thread)
-    if n_levels < 0 or _share_paths(pairs, scratch[0], &weights, n_levels, scores, team, thread) < 0:
+    cdef node_t n_levels = _list_levels(pairs, scratch[0], ALL_LANES >> (LANES - batch.size), team, thread)
+    if n_levels <= 0:
+        _reset(scratch, 0, n_nodes, True)
+        return n_levels
+
+    cdef Level last = scratch.levels[n_levels]
+    cdef bint are_few = _count_few_paths(scratch.tallies, scratch.steps, last.first_step)
+    if not are_few:
+        if scratch.n_clear_counts < n_nodes:
+            memset(scratch.counts, 0, n_nodes * sizeof(Lanes))
+            scratch.n_clear_counts = n_nodes
+        for i in range(batch.size):
+            (<double*>&scratch.counts[batch.sources[i]])[i] = 1
+    cdef bint are_counted = are_few or _count_many_paths(scratch.counts, scratch.steps, last.first_step)
+    if are_counted and _share_paths(pairs, scratch[0], &weights, n_levels, are_few, scores, team, thread) < 0:
         return -1
+
     # A search that reached little must also clear little.
-    if n_levels and scratch.levels[n_levels].first_visit < n_nodes // 2:
-        for i in range(scratch.levels[n_levels].first_visit):
-            _reset(scratch, scratch.visits[i].node, 1)
+    if last.first_visit < n_nodes // 2:
+        for i in range(last.first_visit):
+            _reset(scratch, scratch.visits[i].node, 1, are_few)
     else:
-        _reset(scratch, 0, n_nodes)
-    return n_levels > 0
+        _reset(scratch, 0, n_nodes, are_few)
+    return are_counted

@@ -13,6 +13,9 @@ cdef extern from "lanes.h" nogil:
     ctypedef struct Lanes "mo_lanes":
         pass
 
+    ctypedef struct Tallies "mo_tallies":
+        pass
+
     bint has_wide_lanes "mo_has_wide_lanes"()
 
 
@@ -50,7 +53,8 @@ cdef struct Level:
 
 
 cdef struct LaneScratch:
-    Lanes* counts
+    Tallies* tallies  # the numbers of paths, while they are small
+    Lanes* counts  # the same, once they are not
     Lanes* shares
     uint16_t* seen  # the lanes that have reached each node
     uint16_t* arrived  # those that reach it at the level being listed
@@ -58,12 +62,18 @@ cdef struct LaneScratch:
     Level* levels
     LaneStep* steps
     edge_t most_steps
+    node_t n_clear_counts  # they are cleared on first use, since small worlds never touch them
+
+
+cdef inline void* _aligned(void* block) noexcept nogil:
+    return <void*>((<uintptr_t>block + 127) & ~<uintptr_t>127)
 
 
 cdef inline int make_lane_scratch(LaneScratch* scratch, Py_ssize_t n_nodes, edge_t n_arcs,
                                   Pool pool) except -1 nogil:
-    scratch.counts = <Lanes*>((<uintptr_t>pool.zeros(2 * n_nodes + 1, sizeof(Lanes)) + 127) & ~<uintptr_t>127)
-    scratch.shares = scratch.counts + n_nodes
+    scratch.tallies = <Tallies*>_aligned(pool.zeros(n_nodes + 4, sizeof(Tallies)))
+    scratch.counts = <Lanes*>_aligned(pool.take(n_nodes + 1, sizeof(Lanes)))
+    scratch.shares = <Lanes*>_aligned(pool.zeros(n_nodes + 1, sizeof(Lanes)))
     scratch.seen = <uint16_t*>pool.zeros(n_nodes, sizeof(uint16_t))
     scratch.arrived = <uint16_t*>pool.zeros(n_nodes, sizeof(uint16_t))
     scratch.visits = <Visit*>pool.take(LANES * n_nodes + 1, sizeof(Visit))

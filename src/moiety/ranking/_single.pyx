@@ -17,7 +17,8 @@ cdef double TIE = 1 + 1e-12
 cdef double MOST_PATHS = 1e280
 
 
-cdef int make_single_scratch(SingleScratch* scratch, node_t n_nodes, edge_t n_arcs, Pool pool) except -1 nogil:
+cdef int make_single_scratch(SingleScratch* scratch, node_t n_nodes, edge_t n_arcs,
+                             Pool pool) except -1 nogil:
     cdef node_t u
     scratch.distances = <double*>pool.take(n_nodes, sizeof(double))
     scratch.bounds = <double*>pool.take(n_nodes, sizeof(double))
