@@ -30,7 +30,8 @@ def assert_is_sound(tree, graph):
     n = graph.n_nodes
     assert tree.linkage.shape == (max(n - 1, 0), 4)
     if n > 1:
-        assert hierarchy.is_valid_linkage(tree.linkage) and hierarchy.is_monotonic(tree.linkage)
+        assert hierarchy.is_valid_linkage(tree.linkage)
+        assert hierarchy.is_monotonic(tree.linkage)
         assert np.array_equal(hierarchy.leaves_list(tree.linkage), tree.order)
     clusters = {u: frozenset([u]) for u in range(n)}
     for merge, (left, right, _, size) in enumerate(tree.linkage):
@@ -56,7 +57,8 @@ def test_degenerate_graphs(method, graph):
     graph = graph if method is mo.girvan_newman else graph.to_undirected()
     tree = method(graph)
     assert_is_sound(tree, graph)
-    assert tree.to_newick().endswith(";") and repr(tree)
+    assert tree.to_newick().endswith(";")
+    assert repr(tree)
 
 
 def replay(tree, between, combine):
@@ -163,7 +165,8 @@ def test_an_early_stop_knows_only_the_coarse_cuts():
     karate = mo.karate().unweighted()
     whole, early = mo.girvan_newman(karate), mo.girvan_newman(karate, n_communities=3)
     assert np.array_equal(early.removed, whole.removed[: len(early.removed)])
-    assert hierarchy.is_valid_linkage(early.linkage) and early.most_communities == 3
+    assert hierarchy.is_valid_linkage(early.linkage)
+    assert early.most_communities == 3
     for cut in (early.cut(3), early.cut(height=0)):
         assert np.array_equal(cut, whole.cut(3))
     assert np.array_equal(early.best(), whole.cut(2))

@@ -162,7 +162,7 @@ cdef class SharedCodes:
         """Return a module that holds much of the unit's heaviest physical node, or -1."""
         cdef edge_t i, heaviest = self.unit_starts[unit]
         cdef node_t module = -1
-        cdef double most = 0
+        cdef double flow, most = 0
         cdef const Share* share
         if heaviest == self.unit_starts[unit + 1]:
             return -1
@@ -171,8 +171,9 @@ cdef class SharedCodes:
         cdef Table table = _table(self, self.of_unit[heaviest].owner)
         for i in range(min(table.mask + 1, <uint32_t>SAMPLED_SLOTS)):
             share = &table.slots[(unit + i) & table.mask]
-            if share.flow > most and share.owner != home:
-                most, module = share.flow, share.owner
+            flow = share.flow * (share.owner != home)
+            module += (share.owner - module) * (flow > most)
+            most = max(most, flow)
         return module
 
     cdef void move(self, node_t unit, node_t home, node_t target) noexcept nogil:

@@ -1,10 +1,11 @@
 """The search for a hierarchy of modules (Rosvall and Bergstrom, 2011).
 
 A module is split by finding two-level modules inside it, then modules of those for as long as that shortens
-the code. Only the top level is kept, and each of its modules is split in turn. All the modules of one depth
-are split in one run of the engine.
+the code. Only the top level is kept, and each of its modules is split in turn. One run of the engine splits
+a whole batch of modules, and batches go to different threads.
 """
 
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -24,6 +25,10 @@ from moiety.quality.map_equation import codebook_lengths, physical_codes, shared
 # A split must shorten its module's code by this share, which is above the rounding of link weights.
 _LEAST_SAVING = 1e-6
 _LARGE = 20_000
+_LEAST_BATCH = 4096
+_MOST_BATCHES = 64
+_NODE_WORK = 1024
+_ODD = 0x9E3779B97F4A7C15
 _FLOW, _BOUNDARY, _SURPLUS, _TELEPORTED, _LANDING = range(5)
 
 
@@ -49,8 +54,9 @@ class _Split(NamedTuple):
 class MapSearch:
     def __init__(self, flow: Flow, seed: int, team: Team) -> None:
         self._flow, self._seed, self._team, self._n_runs = flow, seed, team, 0
+        self._is_root = True
         self._total_flow = self._total_teleported = 0.0
-        self._progress_end = 1.0
+        self._progress_end, self._batch_size = 1.0, _LEAST_BATCH
 
     def trial(
         self, initial: Positions | None, two_level: bool, n_preferred: int, progress_end: float
@@ -65,16 +71,38 @@ class MapSearch:
         if two_level:
             return [[modules]]
         split = self._split(units, exits, modules, with_supers=not n_preferred)
-        levels, nodes = [split.labels], np.arange(len(modules), dtype=np.int32)
-        splittable = np.ones(len(nodes), bool)
-        while len(kept := np.flatnonzero(splittable & (np.bincount(split.labels) > 2)[split.labels])):
-            units, nodes = self._inside(units, split.labels, kept.astype(np.int32)), nodes[kept]
-            split = self._split(units, split.exits, self._optimise(units, split.exits, None, 0, 0.4))
-            splittable = split.is_better[units.parents]
-            if splittable.any():
-                levels.append(np.full(len(modules), -1, np.int32))
-                levels[-1][nodes[splittable]] = split.labels[splittable]
-        return [levels, [modules]]
+        self._batch_size = max(_LEAST_BATCH, len(modules) // _MOST_BATCHES)
+        return [[split.labels, *self._levels_below(units, split, np.ones(len(modules), bool))], [modules]]
+
+    def _levels_below(self, units: _Units, split: _Split, splittable: Array) -> list[Positions]:
+        """Split the modules in batches. A small batch goes all the way down on one thread."""
+        sizes = np.bincount(split.labels, splittable).astype(np.int64)
+        sizes[sizes <= 2] = 0
+        batches = _batches(split.labels, sizes, self._batch_size)
+
+        def descend(kept: Positions, team: Team) -> list[Positions]:
+            search = copy(self)
+            search._team, search._is_root = team, False
+            search._seed = (self._seed * _ODD + (int(kept[0]) + 1 << 20) + self._n_runs) % 2**64
+            search._progress_end = self._progress_end - (self._progress_end - team.fraction) / 2
+            inside, exits = search._inside(units, split, kept)
+            lower = search._split(inside, exits, search._optimise(inside, exits, None, 0, 0.4))
+            is_better = lower.is_better[inside.parents]
+            if not is_better.any():
+                return []
+            return [np.where(is_better, lower.labels, -1), *search._levels_below(inside, lower, is_better)]
+
+        n_large = sum(len(kept) > max(4 * self._batch_size, sizes.sum() // 2) for kept in batches)
+        found = [descend(kept, self._team) for kept in batches[:n_large]]
+        work = _NODE_WORK * int(sizes.sum())
+        found += self._team.map(descend, batches[n_large:], work, self._progress_end)
+        levels = [np.full(len(splittable), -1, np.int32) for _ in range(max(map(len, found), default=0))]
+        first_label = 0
+        for kept, branch in zip(batches, found, strict=True):
+            for level, labels in zip(levels, branch, strict=False):
+                level[kept] = np.where(labels < 0, -1, labels + first_label)
+            first_label += len(kept)
+        return levels
 
     def _nodes(self) -> _Units:
         """Express the flow in the unit of the engine's link weights."""
@@ -118,7 +146,8 @@ class MapSearch:
         )
         self._n_runs += 1
         end = team.fraction + share * (self._progress_end - team.fraction)
-        is_large, is_root = len(units.parents) >= _LARGE, len(exits) == 1
+        is_root = self._is_root
+        is_large = (len(units.parents) if is_root else self._flow._graph.n_nodes) >= _LARGE
         # Refinement is blind to shared codewords, and the levels that it adds are dear with them.
         refines = not (is_large and is_root and codes is not None)
         # Inside modules, one pass is enough: a second gains about a tenth of a percent.
@@ -171,14 +200,27 @@ class MapSearch:
         link_rates = np.maximum(boundary + surplus, 0) / 2, np.maximum(boundary - surplus, 0) / 2
         return crossing_rates(*link_rates, teleported, landing, self._total_teleported)
 
-    def _inside(self, units: _Units, labels: Positions, kept: Positions) -> _Units:
-        physical = None
+    def _inside(self, units: _Units, split: _Split, kept: Positions) -> tuple[_Units, Floats]:
+        """Return the units of some whole modules, and those modules' exits."""
+        labels, physical = split.labels, None
         if units.physical is not None:
             # States under different parents can never share a codeword.
             pairs = labels[kept].astype(np.int64) << 32 | units.physical[kept]
             physical = np.unique(pairs, return_inverse=True)[1].astype(np.int32)
         links = units.links.inside(labels, kept, self._team)
-        return _Units(links, units.flows.take(kept, axis=1), labels[kept], physical)
+        modules, parents = np.unique(labels[kept], return_inverse=True)
+        inside = _Units(links, units.flows.take(kept, axis=1), parents.astype(np.int32), physical)
+        return inside, split.exits[modules]
+
+
+def _batches(labels: Positions, sizes: Array, batch_size: int) -> list[Positions]:
+    """Return the nodes of the modules whose size is not 0, in batches of whole modules, the largest first."""
+    order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    batch_of = np.full(len(sizes), 2**16 - 1, np.uint16)
+    batch_of[order] = (np.cumsum(sizes[order]) - sizes[order]) // batch_size
+    nodes = np.argsort(batch_of[labels], kind="stable")[: sizes.sum()].astype(np.int32)
+    ends = np.cumsum(np.bincount(batch_of[order], sizes[order])).astype(np.int64)
+    return sorted(filter(len, np.split(nodes, ends)), key=len, reverse=True)
 
 
 def _is_uniform(rates: Floats, indptr: Array) -> bool:

@@ -51,6 +51,33 @@ cdef void _record_saving(double saved) noexcept nogil:
 
 
 @cython.final
+cdef class _Calls:
+    """Calls of a Python function. As the reporter of each call's own team, it passes on a stop."""
+
+    cdef Team team
+    cdef object function
+    cdef list items
+    cdef list results
+    cdef double share
+
+    def update(self, fraction):
+        if atomic_load(&self.team.stopped):
+            raise KeyboardInterrupt()
+
+
+cdef int _call(void* context, Py_ssize_t task, int thread) noexcept with gil:
+    cdef _Calls calls = <_Calls>context
+    try:
+        calls.results[task] = calls.function(calls.items[task], Team(1, calls))
+        calls.team.fraction += calls.share
+        return 0
+    except BaseException as error:
+        if calls.team.error is None:
+            calls.team.error = error
+        return -1
+
+
+@cython.final
 cdef class Team:
     """The threads of one call. `reporter` is None, or has `update(fraction)` and `close(finished)`."""
 
@@ -76,6 +103,16 @@ cdef class Team:
         """Report progress from a loop in Python."""
         self.fraction = fraction
         self.poll(CLOCK_WORK)
+
+    def map(self, function, list items, int64_t work, double progress_end):
+        """Return function(item, team) for each item, with a team of one. It should mostly release the GIL."""
+        cdef _Calls calls = _Calls()
+        cdef Py_ssize_t n_items = len(items)
+        calls.team, calls.function, calls.items, calls.results = self, function, items, [None] * n_items
+        calls.share = (progress_end - self.fraction) / max(n_items, 1)
+        with nogil:
+            self.run(_call, <void*>calls, n_items, work)
+        return calls.results
 
     cdef int run(self, Task task, void* context, Py_ssize_t n_tasks, int64_t work) except -1 nogil:
         """Run every task once. `work` estimates their total steps."""

@@ -30,7 +30,7 @@ class PathScores(Scores):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class EdgeScores(PathScores):
-    """A number for each edge, in the order of `Graph.edges`. `scores[u, v]` looks one up by its ends' names."""
+    """A number for each edge, in the order of `Graph.edges`. `scores[u, v]` looks one up by its ends."""
 
     edges: Positions = field(kw_only=True)
     directed: bool = field(kw_only=True)
