@@ -12,6 +12,7 @@ import pytest
 
 import moiety as mo
 from moiety.core import threads
+from moiety.core.threads import start_team
 from tests.helpers import planted
 
 GRAPH = planted(30_000, 50, 8)
@@ -158,3 +159,11 @@ def test_a_bar_is_shown_on_request_and_not_in_a_pipe(capsys, monkeypatch):
     assert capsys.readouterr().err == ""
     mo.leiden(GRAPH, trials=30, progress=True)
     assert "Leiden" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("n_threads", [1, 2, 7])
+def test_a_team_maps_a_python_function_and_passes_on_its_error(n_threads):
+    team = start_team(n_threads)
+    assert team.map(lambda item, own: item * own.n_threads, list(range(40)), 1 << 30, 1) == list(range(40))
+    with pytest.raises(ZeroDivisionError):
+        team.map(lambda item, own: 1 / (item - 30), list(range(40)), 1 << 30, 1)

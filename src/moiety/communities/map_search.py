@@ -7,6 +7,7 @@ a whole batch of modules, and batches go to different threads.
 
 from copy import copy
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +29,6 @@ _LARGE = 20_000
 _LEAST_BATCH = 4096
 _MOST_BATCHES = 64
 _NODE_WORK = 1024
-_ODD = 0x9E3779B97F4A7C15
 _FLOW, _BOUNDARY, _SURPLUS, _TELEPORTED, _LANDING = range(5)
 
 
@@ -41,6 +41,7 @@ class _Units:
     """A row for each of the five entries named above."""
     parents: Positions
     physical: Positions | None = None
+    is_top: bool = False
 
 
 class _Split(NamedTuple):
@@ -51,12 +52,26 @@ class _Split(NamedTuple):
     """For each parent, whether its split shortens the code."""
 
 
+class _Branch(NamedTuple):
+    """Some whole modules of a split, as places among its units and as nodes of the graph."""
+
+    units: _Units
+    split: _Split
+    kept: Positions
+    nodes: Positions
+    depth: int
+
+
+_Found = list[tuple[int, Positions, Positions]]
+
+
 class MapSearch:
     def __init__(self, flow: Flow, seed: int, team: Team) -> None:
         self._flow, self._seed, self._team, self._n_runs = flow, seed, team, 0
-        self._is_root = True
+        self._has_all_threads = True
         self._total_flow = self._total_teleported = 0.0
-        self._progress_end, self._batch_size = 1.0, _LEAST_BATCH
+        self._progress_end = 1.0
+        self._batch_size = max(_LEAST_BATCH, len(flow) // _MOST_BATCHES + 1)
 
     def trial(
         self, initial: Positions | None, two_level: bool, n_preferred: int, progress_end: float
@@ -71,38 +86,59 @@ class MapSearch:
         if two_level:
             return [[modules]]
         split = self._split(units, exits, modules, with_supers=not n_preferred)
-        self._batch_size = max(_LEAST_BATCH, len(modules) // _MOST_BATCHES)
-        return [[split.labels, *self._levels_below(units, split, np.ones(len(modules), bool))], [modules]]
+        branches = self._branches(units, split, np.arange(len(modules), dtype=np.int32), 1)
+        levels, first_labels = [split.labels], [0]
+        del units
+        for depth, nodes, labels in self._descend(branches):
+            if depth == len(levels):
+                levels.append(np.full(len(modules), -1, np.int32))
+                first_labels.append(0)
+            levels[depth][nodes] = labels + first_labels[depth]
+            first_labels[depth] += len(nodes)
+        return [levels, [modules]]
 
-    def _levels_below(self, units: _Units, split: _Split, splittable: Array) -> list[Positions]:
-        """Split the modules in batches. A small batch goes all the way down on one thread."""
-        sizes = np.bincount(split.labels, splittable).astype(np.int64)
-        sizes[sizes <= 2] = 0
-        batches = _batches(split.labels, sizes, self._batch_size)
+    def _branches(self, units: _Units, split: _Split, nodes: Positions, depth: int) -> list[_Branch]:
+        """Return the new modules that may be worth splitting, in batches, the largest first."""
+        sizes = np.bincount(split.labels, split.is_better[units.parents] | (depth == 1)).astype(np.int64)
+        order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes > 2)]
+        batch_of = np.full(len(sizes), _MOST_BATCHES + 1, np.uint8)
+        batch_of[order] = (np.cumsum(sizes[order]) - sizes[order]) // self._batch_size
+        ends = np.cumsum(np.bincount(batch_of[order], sizes[order])).astype(np.int64)
+        batches = np.split(np.argsort(batch_of[split.labels], kind="stable").astype(np.int32), ends)[:-1]
+        return [
+            _Branch(units, split, kept, nodes[kept], depth)
+            for kept in sorted(filter(len, batches), key=len, reverse=True)
+        ]
 
-        def descend(kept: Positions, team: Team) -> list[Positions]:
-            search = copy(self)
-            search._team, search._is_root = team, False
-            search._seed = (self._seed * _ODD + (int(kept[0]) + 1 << 20) + self._n_runs) % 2**64
-            search._progress_end = self._progress_end - (self._progress_end - team.fraction) / 2
-            inside, exits = search._inside(units, split, kept)
-            lower = search._split(inside, exits, search._optimise(inside, exits, None, 0, 0.4))
-            is_better = lower.is_better[inside.parents]
-            if not is_better.any():
-                return []
-            return [np.where(is_better, lower.labels, -1), *search._levels_below(inside, lower, is_better)]
+    def _descend(self, branches: list[_Branch]) -> _Found:
+        """Return the depth, nodes and labels of each split that pays, after the splits above it."""
+        found: _Found = []
+        while branches:
+            # A large branch needs all the threads. A small one goes all the way down on one.
+            n_large = sum(len(branch.kept) > 4 * self._batch_size for branch in branches)
+            if self._has_all_threads and n_large < len(branches):
+                branches.sort(key=lambda branch: -len(branch.kept))
+                work = _NODE_WORK * sum(len(branch.kept) for branch in branches[n_large:])
+                end = self._team.fraction if n_large else self._progress_end
+                found += chain(*self._team.map(self._descend_alone, branches[n_large:], work, end))
+                del branches[n_large:]
+            else:
+                branches += self._split_branch(branches.pop(), found)
+        return found
 
-        n_large = sum(len(kept) > max(4 * self._batch_size, sizes.sum() // 2) for kept in batches)
-        found = [descend(kept, self._team) for kept in batches[:n_large]]
-        work = _NODE_WORK * int(sizes.sum())
-        found += self._team.map(descend, batches[n_large:], work, self._progress_end)
-        levels = [np.full(len(splittable), -1, np.int32) for _ in range(max(map(len, found), default=0))]
-        first_label = 0
-        for kept, branch in zip(batches, found, strict=True):
-            for level, labels in zip(levels, branch, strict=False):
-                level[kept] = np.where(labels < 0, -1, labels + first_label)
-            first_label += len(kept)
-        return levels
+    def _descend_alone(self, branch: _Branch, team: Team) -> _Found:
+        search = copy(self)
+        search._team, search._has_all_threads = team, False
+        search._n_runs += int(branch.nodes[0]) + 1 << 32
+        return search._descend([branch])
+
+    def _split_branch(self, branch: _Branch, found: _Found) -> list[_Branch]:
+        units, exits = self._inside(branch)
+        split = self._split(units, exits, self._optimise(units, exits, None, 0, 0.2))
+        if (is_split := split.is_better[units.parents]).any():
+            labels = np.unique(split.labels[is_split], return_inverse=True)[1].astype(np.int32)
+            found.append((branch.depth, branch.nodes[is_split], labels))
+        return self._branches(units, split, branch.nodes, branch.depth + 1)
 
     def _nodes(self) -> _Units:
         """Express the flow in the unit of the engine's link weights."""
@@ -125,7 +161,7 @@ class MapSearch:
         if flow.teleported is not None:
             flows[_TELEPORTED], flows[_LANDING] = flow.teleported / unit, flow.landing
         self._total_flow, self._total_teleported = 1 / unit, flows[_TELEPORTED].sum()
-        return _Units(links, flows, np.zeros(n, np.int32), physical_codes(graph))
+        return _Units(links, flows, np.zeros(n, np.int32), physical_codes(graph), is_top=True)
 
     def _optimise(
         self, units: _Units, exits: Floats, initial: Positions | None, n_preferred: int, share: float
@@ -146,12 +182,11 @@ class MapSearch:
         )
         self._n_runs += 1
         end = team.fraction + share * (self._progress_end - team.fraction)
-        is_root = self._is_root
-        is_large = (len(units.parents) if is_root else self._flow._graph.n_nodes) >= _LARGE
+        is_large = (len(units.parents) if units.is_top else len(self._flow)) >= _LARGE
         # Refinement is blind to shared codewords, and the levels that it adds are dear with them.
-        refines = not (is_large and is_root and codes is not None)
+        refines = not (is_large and units.is_top and codes is not None)
         # Inside modules, one pass is enough: a second gains about a tenth of a percent.
-        iterations = 1 if is_large and not is_root else -1
+        iterations = 1 if is_large and not units.is_top else -1
         engine = Engine(units.links, objective, refines, team)
         labels = engine.search(initial, iterations, self._seed, self._n_runs, end)
         number_by_size(labels)
@@ -193,15 +228,16 @@ class MapSearch:
         flows[_BOUNDARY] -= np.bincount(labels, units.links.inner_weights(labels, self._team), n_modules)
         parents = np.empty(n_modules, np.int32)
         parents[labels] = units.parents
-        return _Units(units.links, flows, parents)
+        return _Units(units.links, flows, parents, is_top=units.is_top)
 
     def _rates(self, modules: _Units) -> tuple[Floats, Floats]:
         _, boundary, surplus, teleported, landing = modules.flows
         link_rates = np.maximum(boundary + surplus, 0) / 2, np.maximum(boundary - surplus, 0) / 2
         return crossing_rates(*link_rates, teleported, landing, self._total_teleported)
 
-    def _inside(self, units: _Units, split: _Split, kept: Positions) -> tuple[_Units, Floats]:
-        """Return the units of some whole modules, and those modules' exits."""
+    def _inside(self, branch: _Branch) -> tuple[_Units, Floats]:
+        """Return a branch's units, and its modules' exits."""
+        units, split, kept = branch[:3]
         labels, physical = split.labels, None
         if units.physical is not None:
             # States under different parents can never share a codeword.
@@ -211,16 +247,6 @@ class MapSearch:
         modules, parents = np.unique(labels[kept], return_inverse=True)
         inside = _Units(links, units.flows.take(kept, axis=1), parents.astype(np.int32), physical)
         return inside, split.exits[modules]
-
-
-def _batches(labels: Positions, sizes: Array, batch_size: int) -> list[Positions]:
-    """Return the nodes of the modules whose size is not 0, in batches of whole modules, the largest first."""
-    order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-    batch_of = np.full(len(sizes), 2**16 - 1, np.uint16)
-    batch_of[order] = (np.cumsum(sizes[order]) - sizes[order]) // batch_size
-    nodes = np.argsort(batch_of[labels], kind="stable")[: sizes.sum()].astype(np.int32)
-    ends = np.cumsum(np.bincount(batch_of[order], sizes[order])).astype(np.int64)
-    return sorted(filter(len, np.split(nodes, ends)), key=len, reverse=True)
 
 
 def _is_uniform(rates: Floats, indptr: Array) -> bool:
