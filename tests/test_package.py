@@ -8,7 +8,18 @@ import pytest
 import moiety as mo
 
 SOURCE = Path(__file__).parents[1] / "src" / "moiety"
-LAYERS = ["core", "io", "generators", "structure", "ranking", "quality", "communities", "studies", "cli"]
+LAYERS = [
+    "core",
+    "io",
+    "generators",
+    "structure",
+    "ranking",
+    "quality",
+    "cuts",
+    "communities",
+    "studies",
+    "cli",
+]
 
 
 def modules_after(code):

@@ -1,0 +1,1 @@
+"""Flows, minimum cuts, spectral cuts, seed expansion and the community profile."""
