@@ -1,0 +1,9 @@
+from moiety.core._rows import Rows
+from moiety.core._team import Team
+from moiety.core.arrays import Floats
+
+class Laplacian:
+    def __init__(self, rows: Rows, inverse_roots: Floats, diagonal: Floats, team: Team) -> None: ...
+    def multiply(self, vectors: Floats, images: Floats) -> None: ...
+
+def fill_random(vectors: Floats, seed: int, first_stream: int) -> None: ...

@@ -1,0 +1,6 @@
+from moiety.core._rows import Rows
+from moiety.core._team import Team
+from moiety.core.arrays import Floats, Positions
+
+def rising_order(keys: Floats, team: Team) -> Positions: ...
+def sweep(rows: Rows, volumes: Floats, order: Positions, team: Team) -> tuple[Floats, Floats]: ...

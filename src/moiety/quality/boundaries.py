@@ -1,0 +1,96 @@
+"""Scores of the weight that leaves a set, or each community of a partition."""
+
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from moiety.core._team import Team
+from moiety.core.arrays import Floats, Positions
+from moiety.core.convert import GraphLike, borrow
+from moiety.core.cut import Cut, conductance_of
+from moiety.core.errors import InputError
+from moiety.core.graph import Graph
+from moiety.core.per_node import PartitionLike, community_labels
+from moiety.core.threads import start_team
+from moiety.quality._boundary import split_strengths
+
+
+class Boundaries(NamedTuple):
+    """Sums of weights, times `scale`. The first is for each node, and the others for each community."""
+
+    inner_strengths: Floats
+    leaving: Floats
+    volumes: Floats
+    scale: float
+
+    @classmethod
+    def of(cls, graph: Graph, labels: Positions, n_communities: int, team: Team) -> "Boundaries":
+        rows = graph._adjacency.rows
+        # Scaling no further than overflow demands keeps light communities beside heavy ones.
+        scale = 2.0**-64 if rows.scale < 2.0**-900 else 1.0
+        inside, outside = split_strengths(rows, labels, scale, 1 if graph.directed else 2, team)
+        leaving = community_sums(labels, outside, n_communities)
+        return cls(inside, leaving, leaving + community_sums(labels, inside, n_communities), scale)
+
+    def normalized_cut(self) -> float:
+        return float(np.sum(self.leaving[self.volumes > 0] / self.volumes[self.volumes > 0]))
+
+
+def community_sums(labels: Positions, values: Floats, n_communities: int) -> Floats:
+    # NumPy gives integers when there are no values.
+    return np.bincount(labels, values, n_communities).astype(np.float64, copy=False)
+
+
+def conductance(graph: GraphLike, nodes: Iterable[Hashable] | Cut) -> float:
+    """Return the weight that leaves these nodes, over the smaller of their volume and the rest's.
+
+    `nodes` is a list of names, a boolean mask or a `Cut`. A volume adds up strengths, or on a directed
+    graph out-strengths. If either volume is 0, the answer is 1. The time follows the nodes' degrees.
+
+    >>> from moiety import karate
+    >>> conductance(karate().unweighted(), [4, 5, 6, 10, 16])
+    0.25
+    """
+    graph = borrow(graph, None)
+    if isinstance(nodes, Cut):
+        nodes = nodes.members
+    elif isinstance(nodes, Iterable) and not isinstance(nodes, str | bytes):
+        nodes = nodes if hasattr(nodes, "__array__") else list(nodes)
+        # True and False would otherwise pass for the names 1 and 0.
+        if isinstance(next(iter(nodes), None), bool | np.bool_):
+            mask = np.asarray(nodes, bool)
+            if len(mask) != graph.n_nodes:
+                raise InputError(f"`nodes=` is a mask of {len(mask):,} values for {graph.n_nodes:,} nodes")
+            return conductance_of(graph, np.flatnonzero(mask).astype(np.int32))
+    return conductance_of(graph, np.unique(graph.index(nodes)))
+
+
+def normalized_cut(graph: GraphLike, partition: PartitionLike, *, n_threads: int | None = None) -> float:
+    """Return the sum over communities of the weight that leaves, over the volume (Shi and Malik, 2000).
+
+    A volume adds up strengths, or on a directed graph out-strengths. A community without any adds 0.
+    Takes O(n + m) time.
+
+    >>> from moiety import karate
+    >>> round(normalized_cut(karate(), "club"), 4)
+    0.2166
+    """
+    graph = borrow(graph, n_threads)
+    labels, sizes = community_labels(partition, graph._names, graph.node_data)
+    return Boundaries.of(graph, labels, len(sizes), start_team(n_threads)).normalized_cut()
+
+
+def ratio_cut(graph: GraphLike, partition: PartitionLike, *, n_threads: int | None = None) -> float:
+    """Return the sum over communities of the weight that leaves, over the size (Hagen and Kahng, 1992).
+
+    Takes O(n + m) time.
+
+    >>> from moiety import karate
+    >>> round(ratio_cut(karate(), "club"), 4)
+    2.9412
+    """
+    graph = borrow(graph, n_threads)
+    labels, sizes = community_labels(partition, graph._names, graph.node_data)
+    boundaries = Boundaries.of(graph, labels, len(sizes), start_team(n_threads))
+    return float(np.sum(boundaries.leaving / sizes)) / boundaries.scale
