@@ -12,14 +12,12 @@ import numpy as np
 
 from benchmarks.race.job import Entry, Input, Job, moiety_graph, networkit_graph, scipy_graph
 
-# A peer stops at this residual. Ours stops at this share of the eigenvalue, which is stricter.
-RESIDUAL = 1e-4
-# Meshes have eigenvalues below 1e-4, and there LOBPCG's absolute tolerance would stop it far from one.
-LOBPCG_RESIDUAL = 1e-6
+# Peers may stop at the same residual as ours, relative to the eigenvalue, and need never go below their floor.
+RESIDUAL, LANCZOS_FLOOR, LOBPCG_FLOOR = 1e-3, 1e-4, 1e-6
 SHIFT = 1e-8
 N_QUERIES, N_SEEDS = 1000, 3
 DAMPING, PUSH_TOLERANCE = 0.85, 1e-4
-COMMUNITIES = Path("../shared/data/graphs/com-dblp-communities.json.gz")
+DATA = Path("../shared/data/graphs")
 
 
 def _conductance(data: Input, side: Any) -> float:
@@ -58,16 +56,20 @@ def scipy_bisection(data: Input, solver: str) -> Entry:
     normalized = (diags(1 / roots) @ links @ diags(1 / roots)).tocsr()
     laplacian = (identity(data.n_nodes) - normalized).tocsr()
 
+    # A rough eigenvalue is too high, which only loosens the tolerances.
+    rough = 1 - eigsh(normalized, 2, which="LA", tol=0.02, v0=np.cos(np.arange(data.n_nodes)))[0][0]
+
     def second_vector(start: Any) -> Any:
         if solver == "lanczos":
-            return eigsh(normalized, 2, which="LA", tol=RESIDUAL, v0=start)[1][:, 0]
+            tol = max(RESIDUAL * rough / (1 - rough), LANCZOS_FLOOR)
+            return eigsh(normalized, 2, which="LA", tol=tol, v0=start)[1][:, 0]
         if solver == "shift-invert":
             return eigsh(laplacian, 2, sigma=-SHIFT, tol=RESIDUAL, v0=start, ncv=8)[1][:, 1]
         null, cycle = roots[:, None], None
         if solver == "amg":
             shifted = laplacian + SHIFT * identity(data.n_nodes)
             cycle = pyamg.smoothed_aggregation_solver(shifted, B=null).aspreconditioner()
-        tol = LOBPCG_RESIDUAL if data.n_nodes * 4 > len(data.ends) else RESIDUAL
+        tol = RESIDUAL * rough if rough > 0.05 else LOBPCG_FLOOR
         return lobpcg(laplacian, start[:, None], M=cycle, Y=null, tol=tol, maxiter=10**5, largest=False)[1][:, 0]
 
     def run(seed: int) -> Any:
@@ -93,9 +95,10 @@ def sklearn_bisection(data: Input, solver: str) -> Entry:
 
 def _queries() -> tuple[list[list[int]], Callable[[Any], float]]:
     """Return a few members from each of many listed communities, and a judge of the sets found from them."""
-    listed = json.loads(gzip.decompress(COMMUNITIES.read_bytes()))["communities"]
+    listed = json.loads(gzip.decompress((DATA / "com-dblp-communities.json.gz").read_bytes()))["communities"]
+    names = np.unique(np.loadtxt(DATA / "com-dblp.tsv.gz", np.int64))
     random = np.random.default_rng(0)
-    wanted = [listed[i] for i in random.choice(len(listed), N_QUERIES, replace=False)]
+    wanted = [names.searchsorted(listed[i]).tolist() for i in random.choice(len(listed), N_QUERIES, replace=False)]
 
     def mean_f1(found: Any) -> float:
         pairs = zip(map(set, found), wanted, strict=True)

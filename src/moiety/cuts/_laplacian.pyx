@@ -1,4 +1,4 @@
-"""Products with the normalised Laplacian, D^-1/2 (D - A) D^-1/2, and random vectors to start from."""
+"""Polynomials in the normalised Laplacian, L = D^-1/2 (D - A) D^-1/2, and random vectors to start from."""
 
 cimport cython
 from libc.math cimport ldexp
@@ -13,56 +13,80 @@ from moiety.core._types cimport node_t
 from moiety.ranking._tiles cimport Tiles, build_tiles, multiply_block
 
 
-cdef struct Product:
+# Horner's rule. Partial sums are kept divided by the roots of D, as the next product needs them.
+cdef struct Step:
     Tiles tiles
     const double* inverse_roots
-    const double* diagonal
+    const double* loop_shares
     const double* vector
-    double* divided
-    double* image
+    double offset
+    double slope
+    double coefficient
+    double* partial
+    double* spare
+    double* image  # NULL until the last step
 
 
-cdef dispatched_int _divide(void* context, Py_ssize_t block, int thread) noexcept nogil:
-    cdef Product job = (<Product*>context)[0]
+cdef dispatched_int _begin(void* context, Py_ssize_t block, int thread) noexcept nogil:
+    cdef Step job = (<Step*>context)[0]
     cdef Py_ssize_t u
     for u in range(job.tiles.first_rows[block], job.tiles.first_rows[block + 1]):
-        job.divided[u] = job.vector[u] * job.inverse_roots[u]
+        job.partial[u] = job.coefficient * job.vector[u] * job.inverse_roots[u]
     return 0
 
 
-cdef dispatched_int _multiply(void* context, Py_ssize_t block, int thread) noexcept nogil:
-    cdef Product job = (<Product*>context)[0]
-    cdef Py_ssize_t u
-    multiply_block(&job.tiles, block, job.divided, job.image)
-    for u in range(job.tiles.first_rows[block], job.tiles.first_rows[block + 1]):
-        job.image[u] = (job.diagonal[u] * job.divided[u] - job.image[u]) * job.inverse_roots[u]
+cdef dispatched_int _advance(void* context, Py_ssize_t block, int thread) noexcept nogil:
+    cdef Step job = (<Step*>context)[0]
+    cdef Py_ssize_t u, first = job.tiles.first_rows[block], last = job.tiles.first_rows[block + 1]
+    cdef double inverse, own = job.offset + job.slope
+    multiply_block(&job.tiles, block, job.partial, job.spare)
+    for u in range(first, last):
+        inverse = job.inverse_roots[u]
+        job.spare[u] = own * job.partial[u] + inverse * (
+            job.coefficient * job.vector[u] - job.slope * inverse * job.spare[u]
+        )
+    if job.loop_shares != NULL:
+        for u in range(first, last):
+            job.spare[u] -= job.slope * job.loop_shares[u] * job.partial[u]
+    if job.image != NULL:
+        for u in range(first, last):
+            job.image[u] = job.spare[u] / job.inverse_roots[u]
     return 0
 
 
 @cython.final
 cdef class Laplacian:
-    """`inverse_roots` is D^-1/2, and `diagonal` holds the rows' sums, in which a loop counts once."""
+    """`inverse_roots` is D^-1/2. `loop_shares` is None, or each loop's weight over its node's strength."""
 
-    cdef Product job
+    cdef Step job
     cdef Pool pool
     cdef Team team
     cdef object arrays
 
-    def __cinit__(self, Rows rows, const double[::1] inverse_roots, const double[::1] diagonal, Team team):
-        self.arrays, self.pool, self.team = (rows, inverse_roots.base, diagonal.base), Pool(), team
-        self.job.inverse_roots, self.job.diagonal = &inverse_roots[0], &diagonal[0]
+    def __cinit__(self, Rows rows, const double[::1] inverse_roots, const double[::1] loop_shares, Team team):
+        self.arrays = rows, inverse_roots.base, None if loop_shares is None else loop_shares.base
+        self.pool, self.team, self.job.inverse_roots = Pool(), team, &inverse_roots[0]
+        if loop_shares is not None:
+            self.job.loop_shares = &loop_shares[0]
         with nogil:
-            self.job.divided = <double*>self.pool.take(rows.csr.n_nodes, sizeof(double))
+            self.job.partial = <double*>self.pool.take(rows.csr.n_nodes, sizeof(double))
+            self.job.spare = <double*>self.pool.take(rows.csr.n_nodes, sizeof(double))
             build_tiles(&self.job.tiles, &rows.csr, self.pool, team)
 
-    def multiply(self, const double[:, ::1] vectors, double[:, ::1] images):
-        cdef const Tiles* tiles = &self.job.tiles
-        cdef Py_ssize_t i
+    def apply(self, const double[::1] polynomial, const double[:, ::1] vectors, double[:, ::1] images,
+              double offset=0, double slope=1):
+        """Multiply each row by a polynomial, highest power first, in offset + slope * L. It may be in place."""
+        cdef Step* job = &self.job
+        cdef Py_ssize_t i, power, degree = polynomial.shape[0] - 1
+        job.offset, job.slope = offset, slope
         with nogil:
             for i in range(vectors.shape[0]):
-                self.job.vector, self.job.image = &vectors[i, 0], &images[i, 0]
-                self.team.run(_divide, &self.job, tiles.n_blocks, tiles.csr.n_nodes)
-                self.team.run(_multiply, &self.job, tiles.n_blocks, row_work(tiles.csr))
+                job.vector, job.coefficient = &vectors[i, 0], polynomial[0]
+                self.team.run(_begin, job, job.tiles.n_blocks, job.tiles.csr.n_nodes)
+                for power in range(1, degree + 1):
+                    job.coefficient, job.image = polynomial[power], &images[i, 0] if power == degree else NULL
+                    self.team.run(_advance, job, job.tiles.n_blocks, row_work(job.tiles.csr))
+                    job.partial, job.spare = job.spare, job.partial
 
 
 def fill_random(double[:, ::1] vectors, uint64_t seed, Py_ssize_t first_stream):

@@ -12,8 +12,8 @@ cdef struct Ranked:
     int64_t item
 
 
-cdef inline void merge_ranked(const Ranked* items, Py_ssize_t start, Py_ssize_t width, Py_ssize_t n,
-                              Ranked* out) noexcept nogil:
+cdef inline void _merge(const Ranked* items, Py_ssize_t start, Py_ssize_t width, Py_ssize_t n,
+                        Ranked* out) noexcept nogil:
     """Merge the two sorted runs of `width` items that begin at `start`, among `n` items in all."""
     cdef Py_ssize_t middle = min(start + width, n), end = min(start + 2 * width, n)
     cdef Py_ssize_t left = start, right = middle, from_right
@@ -42,7 +42,7 @@ cdef inline void sort_ranked(Ranked* items, Py_ssize_t n, Ranked* spare) noexcep
     while width < n:
         i = 0
         while i < n:
-            merge_ranked(source, i, width, n, spare)
+            _merge(source, i, width, n, spare)
             i += 2 * width
         source, spare, width = spare, source, 2 * width
     if source != items:

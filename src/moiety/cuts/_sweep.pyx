@@ -1,61 +1,17 @@
-"""Sweep cuts: sort the nodes, and score every prefix of the order against the rest."""
+"""Sweep cuts: the score of every prefix of an order against the rest."""
 
 from moiety.core._pool cimport Pool
 from moiety.core._rows cimport Csr, Rows, first_row, n_row_tasks, row_work, scaled_weight
-from moiety.core._team cimport Team, n_pieces
+from moiety.core._team cimport Team
 from moiety.core._types cimport edge_t, node_t
-from moiety.cuts._ranked cimport Ranked, merge_ranked, sort_ranked
 
 import numpy as np
-
-cdef enum:
-    SORTED_RUN = 4096
-
-
-cdef struct Sort:
-    Ranked* items
-    Ranked* spare
-    Py_ssize_t n
-    Py_ssize_t width
 
 
 cdef struct Sweep:
     const Csr* csr
     node_t* ranks
     double* changes  # by rank: what the node adds to the cut
-
-
-cdef int _sort_run(void* context, Py_ssize_t task, int thread) noexcept nogil:
-    cdef Sort* job = <Sort*>context
-    cdef Py_ssize_t start = task * job.width
-    sort_ranked(job.items + start, min(job.width, job.n - start), job.spare + start)
-    return 0
-
-
-cdef int _merge_runs(void* context, Py_ssize_t task, int thread) noexcept nogil:
-    cdef Sort* job = <Sort*>context
-    merge_ranked(job.items, 2 * task * job.width, job.width, job.n, job.spare)
-    return 0
-
-
-def rising_order(const double[::1] keys, Team team):
-    """Return the positions by rising key, ties in order. NumPy's stable sort takes several times as long."""
-    cdef Pool pool = Pool()
-    cdef Py_ssize_t i, n = keys.shape[0]
-    cdef Sort job = Sort(<Ranked*>pool.take(2 * n, sizeof(Ranked)), NULL, n, SORTED_RUN)
-    order = np.empty(n, np.int32)
-    cdef node_t[::1] view = order
-    with nogil:
-        job.spare = job.items + n
-        for i in range(n):
-            job.items[i] = Ranked(keys[i], i)
-        team.run(_sort_run, &job, n_pieces(n, job.width), 16 * n)
-        while job.width < n:
-            team.run(_merge_runs, &job, n_pieces(n, 2 * job.width), 2 * n)
-            job.items, job.spare, job.width = job.spare, job.items, 2 * job.width
-        for i in range(n):
-            view[i] = <node_t>job.items[i].item
-    return order
 
 
 cdef int _find_changes(void* context, Py_ssize_t task, int thread) noexcept nogil:

@@ -3,7 +3,7 @@
 BLAS would do, but its sums change with its thread count. Here they are added in an order that the length fixes.
 """
 
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy
 
 from moiety.core._pool cimport Pool
 from moiety.core._shims cimport dispatched_int, inlined_void
@@ -17,6 +17,8 @@ cdef enum:
     TASK_STRIPS = 16
     MOST_TASKS = 256
     STEPS_PER_ARC = 8
+
+cdef double[STRIP] ZEROS
 
 
 cdef struct Product:
@@ -88,30 +90,39 @@ def dot_rows(const double[:, ::1] left, const double[:, ::1] right, Team team, b
     return products
 
 
-cdef inline inlined_void _add_multiple(double* sums, double factor, const double* row,
-                                       Py_ssize_t n) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(n):
-        sums[i] += factor * row[i]
+cdef inline inlined_void _combine_strip(const double* factors, Py_ssize_t n_rows, const double* rows,
+                                        Py_ssize_t stride, Py_ssize_t width, const double* base,
+                                        double* sums) noexcept nogil:
+    """Add the rows to `base` three at a time, which spares loads and stores, and skip factors of 0."""
+    cdef double[3] f
+    cdef const double* terms[3]
+    cdef Py_ssize_t i, j = 0, n_terms
+    while True:
+        n_terms = 0
+        for i in range(3):
+            f[i], terms[i] = 0, ZEROS
+        while j < n_rows and (n_terms < 3 or factors[j] == 0):
+            if factors[j] != 0:
+                f[n_terms], terms[n_terms] = factors[j], rows + j * stride
+                n_terms += 1
+            j += 1
+        for i in range(width):
+            sums[i] = base[i] + (f[0] * terms[0][i] + f[1] * terms[1][i] + f[2] * terms[2][i])
+        if j == n_rows:
+            return
+        base = sums
 
 
 cdef dispatched_int _combine_strips(void* context, Py_ssize_t task, int thread) noexcept nogil:
     cdef Product job = (<Product*>context)[0]
     cdef double* sums = job.scratch + thread * job.n_left * STRIP
-    cdef Py_ssize_t i, j, width, n = job.n_columns, start = task * job.task_columns
+    cdef Py_ssize_t i, width, n = job.n_columns, start = task * job.task_columns
     cdef Py_ssize_t end = min(start + job.task_columns, n)
-    cdef double factor
     while start < end:
         width = min(<Py_ssize_t>STRIP, end - start)
         for i in range(job.n_left):
-            if job.add:
-                memcpy(sums + i * STRIP, job.out + i * n + start, width * sizeof(double))
-            else:
-                memset(sums + i * STRIP, 0, width * sizeof(double))
-            for j in range(job.n_right):
-                factor = job.left[i * job.n_right + j]
-                if factor != 0:
-                    _add_multiple(sums + i * STRIP, factor, job.right + j * n + start, width)
+            _combine_strip(job.left + i * job.n_right, job.n_right, job.right + start, n, width,
+                           job.out + i * n + start if job.add else <double*>ZEROS, sums + i * STRIP)
         for i in range(job.n_left):
             memcpy(job.out + i * n + start, sums + i * STRIP, width * sizeof(double))
         start += STRIP

@@ -16,10 +16,10 @@ from moiety.core.cut import Cut
 from moiety.core.errors import InputError
 from moiety.core.progress import Progress
 from moiety.core.threads import start_team
-from moiety.cuts._sweep import rising_order, sweep
-from moiety.cuts.eigen import check_tolerance, lowest_eigenvectors
+from moiety.cuts._sweep import sweep
+from moiety.cuts.eigen import check_tolerance, lowest_eigenvectors, rising_order
 from moiety.cuts.levels import Level, undirected
-from moiety.quality.boundaries import Boundaries
+from moiety.quality.boundaries import cut_weight
 
 _MOST_CYCLES = 4
 _WORTHWHILE_GAIN = 0.01
@@ -87,10 +87,10 @@ def spectral_bisection(
     with start_team(n_threads, progress, "Spectral bisection") as team:
         level = Level.of(graph, team)
         side, eigenvalue, vector = bisect(level, most, refine, tol, seed, team)
-        boundaries = Boundaries.of(graph, side.astype(np.int32), 2, team)
-    if (boundaries.volumes[1], side[0]) > (boundaries.volumes[0], not side[0]):
+        value = cut_weight(graph, side, team)
+    # Of two sides of equal volume, the first node's is returned.
+    if ((level.volumes * side).sum(), not side[0]) > ((level.volumes * ~side).sum(), side[0]):
         side = ~side
-    value = float(boundaries.leaving[1]) / boundaries.scale
     return SpectralCut(graph._names, graph, np.flatnonzero(side).astype(np.int32), value, eigenvalue, vector)
 
 
@@ -102,7 +102,7 @@ def bisect(
     labels, sizes = level.components(team)
     if len(sizes) == 1:
         eigenvalue, vector = _second_pair(level, tol, seed, team)
-        order = rising_order(vector, team)
+        order = rising_order(vector)
     else:
         volumes = np.bincount(labels, level.volumes)
         # An isolated node has no volume, so parting it from the rest would say nothing.
@@ -155,13 +155,13 @@ def _order_around_largest(
     vector = np.zeros(level.n_nodes)
     eigenvalue, vector[largest] = _second_pair(level.part(largest, team), tol, seed, team)
     ends = np.r_[0, np.where(_deal(sizes[1:]), 1, -1) * np.arange(2.0, len(sizes) + 1)]
-    return eigenvalue, vector, rising_order(vector + ends[labels], team)
+    return eigenvalue, vector, rising_order(vector + ends[labels])
 
 
 def _lighten(level: Level, side: Array, cut: float, most: int, seed: int, team: Team) -> Array:
     for cycle in range(_MOST_CYCLES):
-        moved = level.refine(side, level.n_nodes - most, most, False, seed ^ cycle << 56, team)
-        lighter = Boundaries.of(level.graph, moved.astype(np.int32), 2, team).leaving[1] * level.rows.scale
+        moved = level.refine(side, level.n_nodes - most, most, seed ^ cycle << 56, team)
+        lighter = cut_weight(level.graph, moved, team) * level.rows.scale
         side = moved if lighter < cut else side
         if cycle and lighter >= (1 - _WORTHWHILE_GAIN) * cut:
             break

@@ -1,8 +1,9 @@
 """The lowest eigenvectors of a normalised Laplacian, by LOBPCG (Knyazev, 2001).
 
-Each round takes the best vectors in the span of the last ones, their last steps and their residuals. That is
-quick where a walk mixes well. Once the eigenvalues prove to be small, the residuals go through an approximate
-inverse, and then meshes and roads take tens of rounds rather than thousands.
+Each round takes the best vectors in the span of the last ones, their last steps and their residuals. Where
+a walk mixes well, the residuals go through a Chebyshev polynomial, so that one round does the work of several.
+Once the eigenvalues prove to be small, they go through an approximate inverse instead, and then meshes and
+roads take tens of rounds rather than thousands.
 """
 
 import math
@@ -24,12 +25,22 @@ _BLOCK = 16
 
 _SLOW_EIGENVALUE = 0.05
 # With more arcs to a node than a planar graph can have, factoring costs about as much as this many rounds.
-_PLANAR_DEGREE, _PATIENCE = 6, 30
+_PLANAR_DEGREE, _PATIENCE = 6, 10
+# With this few, a walk is slow and the factor cheap, so it is made at once.
+_TREELIKE_DEGREE = 2.75
 _REFRESH_ROUNDS = 64
 _MOST_ROUNDS = 20_000
 _LEAST_TOLERANCE = 1e-8
 _ROUNDING = 1e-15
 _DEPENDENT = 1e-10
+
+_PRODUCT = np.array([1.0, 0.0])
+# (T(s) - T(_POLE)) / (s - _POLE) for Chebyshev's T of degree 5, which is like 1 / (_POLE - s) on [-1, 1].
+# The degree is odd, so it stays positive where the spectrum runs past its estimated top.
+_POLE = 1.04
+_FILTER = np.polydiv([16.0, 0, -20, 0, 5, 0], [1, -_POLE])[0]
+_TOP_MARGIN = 1.2
+_PLAIN_ROUNDS = 3  # before the filter, to find the top
 
 
 def check_tolerance(tol: object) -> float:
@@ -40,11 +51,12 @@ def check_tolerance(tol: object) -> float:
 
 
 def lowest_eigenvectors(
-    level: Level, components: Positions, count: int, tol: float, seed: int, team: Team
+    level: Level, components: Positions, count: int, tol: float, seed: int, team: Team, share: float = 1.0
 ) -> tuple[Floats, Floats]:
     """Return `count` eigenvalues, rising, and their unit eigenvectors as rows.
 
     The first are the 0 of each component, and `count` asks for more than those. No volume may be 0.
+    Progress rises to `share`.
     """
     n, volumes, n_found = level.n_nodes, level.volumes, int(components.max()) + 1
     values, vectors = np.zeros(count), np.zeros((count, n))
@@ -60,7 +72,7 @@ def lowest_eigenvectors(
     while n_found < count:
         width = math.ceil((count - n_found) / math.ceil((count - n_found) / _BLOCK))
         block = slice(n_found, n_found + width)
-        values[block], vectors[block] = solver.solve(vectors[:n_found], width, count)
+        values[block], vectors[block] = solver.solve(vectors[:n_found], width, share / (count - 1))
         n_found += width
     return values, vectors
 
@@ -70,66 +82,80 @@ class _Solver:
         graph, volumes = level.graph, level.volumes
         self.rows, self.tol, self.seed, self.team = level.rows, tol, seed, team
         self.roots = np.sqrt(volumes)
-        diagonal = self.rows.row_sums(team, 1, True) if graph.n_loops else volumes
-        self.laplacian = Laplacian(self.rows, 1 / self.roots, diagonal, team)
+        loop_shares = 1 - self.rows.row_sums(team, 1, True) / volumes if graph.n_loops else None
+        self.laplacian = Laplacian(self.rows, 1 / self.roots, loop_shares, team)
         self.patience = 0 if len(graph.indices) <= _PLANAR_DEGREE * graph.n_nodes else _PATIENCE
         self.factor: Factor | None = None
+        if _DENSE_NODES < graph.n_nodes and len(graph.indices) <= _TREELIKE_DEGREE * graph.n_nodes:
+            self.factor = Factor(self.rows, self.roots, seed, team)
+        self.top = 0.0
 
     def solve_densely(self, known: Floats, width: int) -> tuple[Floats, Floats]:
-        n = known.shape[1]
-        matrix = np.empty((n, n))
-        self.laplacian.multiply(np.eye(n), matrix)
+        matrix = np.eye(known.shape[1])
+        self.laplacian.apply(_PRODUCT, matrix, matrix)
         # No eigenvalue is above 2, so this puts the known vectors last.
         values, vectors = np.linalg.eigh(matrix + 3 * known.T @ known)
         return values[:width], vectors.T[:width]
 
-    def solve(self, known: Floats, width: int, count: int) -> tuple[Floats, Floats]:
+    def solve(self, known: Floats, width: int, share_each: float) -> tuple[Floats, Floats]:
         """Return the lowest `width` eigenpairs that are orthogonal to the `known` vectors."""
         # The vectors, their last steps and their residuals; then the Laplacian times each of those.
-        basis = np.zeros((6 * width, known.shape[1]))
+        # Lazily zeroed pages would be read before they are written, and so fault twice.
+        basis = np.full((6 * width, known.shape[1]), 0.0)
         vectors, residuals = basis[:width], basis[2 * width : 3 * width]
-        values = np.ones(width)
         fill_random(residuals, self.seed, len(known))
-        for done in range(_MOST_ROUNDS):
+        if self.factor is not None:
+            self._project(residuals, known)
+            self.factor.solve(residuals)
+        values = self._improve(basis, known, 0)
+        for done in range(1, _MOST_ROUNDS):
             if self.factor is None and done >= self.patience and values[-1] < _SLOW_EIGENVALUE:
                 self.factor = Factor(self.rows, self.roots, self.seed, self.team)
-            self._precondition(residuals, known)
-            # Images are updated along with their vectors, and drift from them by rounding.
-            first = 0 if done % _REFRESH_ROUNDS == _REFRESH_ROUNDS - 1 else 2 * width
-            self.laplacian.multiply(basis[first : 3 * width], basis[3 * width + first :])
-            products = dot_rows(basis[: 3 * width], basis, self.team, symmetric=True)
-            if done:
-                error = self._error(products, values)
-                if error <= self.tol:
-                    return values, vectors
-                share = max(math.log(error) / math.log(self.tol), 0)
-                self.team.advance(max(self.team.fraction, (len(known) - 1 + share * width) / (count - 1)))
-            values, factors = _best_combinations(products, width)
-            combine_rows(factors, basis, basis[: 5 * width], self.team)
-        raise ConvergenceError(f"the eigenvectors did not reach `tol=` in {_MOST_ROUNDS:,} rounds")
-
-    def _precondition(self, residuals: Floats, known: Floats) -> None:
-        if self.factor is not None:
-            # The inverse would magnify whatever is left of a known vector that is not exact.
+            # What is left along a known vector that is not exact would never shrink.
             if len(known) > 1:
                 self._project(residuals, known)
-            self.factor.solve(residuals)
-        self._project(residuals, known)
+            error = self._precondition(residuals, basis[5 * width :], values, done >= _PLAIN_ROUNDS)
+            if error <= self.tol:
+                return values, vectors
+            solved = width * max(math.log(error) / math.log(self.tol), 0)
+            self.team.advance(max(self.team.fraction, (len(known) - 1 + solved) * share_each))
+            values = self._improve(basis, known, done)
+        raise ConvergenceError(f"the eigenvectors did not reach `tol=` in {_MOST_ROUNDS:,} rounds")
 
-    def _project(self, rows: Floats, known: Floats) -> None:
-        combine_rows(-dot_rows(rows, known, self.team), known, rows, self.team, add=True)
+    def _improve(self, basis: Floats, known: Floats, done: int) -> Floats:
+        """Replace the vectors by the best in the basis's span, and return their Rayleigh quotients."""
+        width = len(basis) // 6
+        self._project(basis[2 * width : 3 * width], known)
+        # Images are updated along with their vectors, and drift from them by rounding.
+        first = 0 if done % _REFRESH_ROUNDS == _REFRESH_ROUNDS - 1 else 2 * width
+        self.laplacian.apply(_PRODUCT, basis[first : 3 * width], basis[3 * width + first :])
+        products = dot_rows(basis[: 3 * width], basis, self.team, symmetric=True)
+        values, factors = _best_combinations(products, width)
+        combine_rows(factors, basis, basis[: 5 * width], self.team)
+        self.top = min(max(self.top, _TOP_MARGIN * values[-1]), 2)
+        return values[:width]
 
-    def _error(self, products: Floats, values: Floats) -> float:
+    def _precondition(self, residuals: Floats, spare: Floats, values: Floats, filtered: bool) -> float:
         """Return the largest residual, in the norm of the inverse and relative to its eigenvalue."""
-        width = len(values)
-        squares = products.diagonal(5 * width) - values * products.diagonal(2 * width)[:width]
         sizes = np.maximum(values, _ROUNDING)
         if self.factor is None:
             # No eigenvalue of what is left is lower, so this bounds the inverse.
-            squares = products.diagonal()[2 * width :] / sizes
+            squares = dot_rows(residuals, residuals, self.team, symmetric=True).diagonal() / sizes
+        else:
+            spare[:] = residuals
+            self.factor.solve(residuals)
+            squares = dot_rows(spare, residuals, self.team, symmetric=True).diagonal()
         # Rounding hides an error this small, and an eigenvalue cannot be further off than its own size.
         settled = (squares <= _ROUNDING / 100) | (values <= _ROUNDING)
-        return math.sqrt(np.where(settled, 0, squares / sizes).max())
+        error = math.sqrt(np.where(settled, 0, squares / sizes).max())
+        if self.factor is None and filtered and error > self.tol and self.top > values[-1]:
+            # This takes the highest eigenvalue sought to the pole, and the top of the spectrum to -1.
+            slope = -(_POLE + 1) / (self.top - values[-1])
+            self.laplacian.apply(_FILTER, residuals, residuals, _POLE - slope * values[-1], slope)
+        return error
+
+    def _project(self, rows: Floats, known: Floats) -> None:
+        combine_rows(-dot_rows(rows, known, self.team), known, rows, self.team, add=True)
 
 
 def _best_combinations(products: Floats, width: int) -> tuple[Floats, Floats]:
@@ -142,9 +168,20 @@ def _best_combinations(products: Floats, width: int) -> tuple[Floats, Floats]:
     n_dependent = spreads.searchsorted(_DEPENDENT)
     axes = axes[:, n_dependent:] * scales[:, None] / np.sqrt(spreads[n_dependent:])
     values, best = np.linalg.eigh(axes.T @ energies @ axes)
-    values, best = values[:width], (axes @ best[:, :width]).T
+    best = (axes @ best[:, :width]).T
     factors = np.zeros((5, width, 2 * size))
     factors[0, :, :size] = factors[2, :, size:] = factors[3, :, size:] = best
     factors[1, :, width:size] = factors[4, :, size + width :] = best[:, width:]
-    factors[2, :, :size] = -values[:, None] * best
+    factors[2, :, :size] = -values[:width, None] * best
     return values, factors.reshape(5 * width, -1)
+
+
+def rising_order(keys: Floats) -> Positions:
+    """Sort positions by key, with ties broken the same way on every machine.
+
+    Each key gives up its last bits to its position. NumPy sorts that ten times as fast as a stable argsort.
+    """
+    mask = (1 << len(keys).bit_length()) - 1
+    tagged = keys.view(np.int64) & ~mask | np.arange(len(keys))
+    tagged.view(np.float64).sort()
+    return (tagged & mask).astype(np.int32)

@@ -85,7 +85,7 @@ def expand_seeds(
     seeds: Iterable[Any],
     *,
     max_size: int | None = None,
-    sweep: str = "best",
+    sweep: str = "first",
     improve: bool = False,
     damping: float = 0.85,
     tol: float | None = None,

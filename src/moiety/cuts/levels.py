@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -82,8 +83,8 @@ class Level:
         """Return what moves nodes in and out of this mask."""
         return Sides(self.rows, self.volumes, self.counts, side.view(np.uint8), by_conductance, team)
 
-    def coarsen(self, side: Array, most_count: int, key: int, team: Team) -> Iterator[tuple[Level, Positions, Array]]:
-        """Yield ever coarser levels, each with the place there of the last one's nodes, and its own mask."""
+    def coarsen(self, side: Array, most_count: int, key: int, team: Team) -> Iterator[Step]:
+        """Yield ever coarser levels, whose groups keep to one side and hold at most `most_count` nodes."""
         level = self
         while True:
             counts = np.ones(level.n_nodes, np.int64) if level.counts is None else level.counts
@@ -96,16 +97,29 @@ class Level:
             ends, weights = places[level.graph.edges()], level.graph.edge_weights()
             adjacency = Adjacency.from_edges(ends[:, 0], ends[:, 1], weights, n_groups, team, mirror=True)
             level, side = self._around(adjacency, np.bincount(places, counts).astype(np.int64), team), side[firsts]
-            yield level, places, side
+            yield Step(level, places, side)
 
-    def refine(self, side: Array, least: int, most: int, by_conductance: bool, key: int, team: Team) -> Array:
-        """Return a mask of `least` to `most` nodes that is no worse, after moving groups and then nodes."""
+    def refine(self, side: Array, least: int, most: int, key: int, team: Team) -> Array:
+        """Return a mask of `least` to `most` nodes whose cut is no heavier, by moving groups and then nodes."""
         size = int(np.count_nonzero(side))
         most_count = min(size, self.n_nodes - size) // _GROUPS_PER_SIDE
-        stack = list(self.coarsen(side, most_count, key, team)) if most_count > 1 else []
-        side = stack[-1][2] if stack else side.copy()
-        for level, places, _ in reversed(stack):
-            level.sides(side, by_conductance, team).refine(least, most, False)
-            side = side[places]
+        steps = list(self.coarsen(side, most_count, key, team)) if most_count > 1 else []
+        return self.descend(steps, (steps[-1].side if steps else side).copy(), least, most, False, team)
+
+    def descend(
+        self, steps: list[Step], side: Array, least: int, most: int, by_conductance: bool, team: Team
+    ) -> Array:
+        """Carry a mask from the last of these coarser levels to this one, and improve it on each."""
+        for step in reversed(steps):
+            step.level.sides(side, by_conductance, team).refine(least, most, False)
+            side = side[step.places]
         self.sides(side, by_conductance, team).refine(least, most, False)
         return side
+
+
+class Step(NamedTuple):
+    """A coarser level, the place there of each node of the level before, and the mask that it respects."""
+
+    level: Level
+    places: Positions
+    side: Array

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from moiety.core._team import Team
-from moiety.core.arrays import Floats, Positions
+from moiety.core.arrays import Array, Floats, Positions
 from moiety.core.convert import GraphLike, borrow
 from moiety.core.cut import Cut, conductance_of
 from moiety.core.errors import InputError
@@ -26,15 +26,34 @@ class Boundaries(NamedTuple):
 
     @classmethod
     def of(cls, graph: Graph, labels: Positions, n_communities: int, team: Team) -> "Boundaries":
-        rows = graph._adjacency.rows
-        # Scaling no further than overflow demands keeps light communities beside heavy ones.
-        scale = 2.0**-64 if rows.scale < 2.0**-900 else 1.0
-        inside, outside = split_strengths(rows, labels, scale, 1 if graph.directed else 2, team)
+        inside, outside, scale = _split(graph, labels, team)
         leaving = community_sums(labels, outside, n_communities)
         return cls(inside, leaving, leaving + community_sums(labels, inside, n_communities), scale)
 
+    def conductances(self) -> Floats:
+        volumes = self.volumes.copy()
+        if len(volumes):
+            # Only the heaviest community can outweigh the rest.
+            heaviest = volumes.argmax()
+            volumes[heaviest] = min(volumes[heaviest], np.delete(volumes, heaviest).sum())
+        return np.minimum(np.divide(self.leaving, volumes, out=np.ones(len(volumes)), where=volumes > 0), 1)
+
     def normalized_cut(self) -> float:
         return float(np.sum(self.leaving[self.volumes > 0] / self.volumes[self.volumes > 0]))
+
+
+def _split(graph: Graph, labels: Positions, team: Team) -> tuple[Floats, Floats, float]:
+    rows = graph._adjacency.rows
+    # Scaling no further than overflow demands keeps light communities beside heavy ones.
+    scale = 2.0**-64 if rows.scale < 2.0**-900 else 1.0
+    inside, outside = split_strengths(rows, labels, scale, 1 if graph.directed else 2, team)
+    return inside, outside, scale
+
+
+def cut_weight(graph: Graph, side: Array, team: Team) -> float:
+    """Return the weight that leaves the nodes of a mask."""
+    _, outside, scale = _split(graph, side.astype(np.int32), team)
+    return float((outside * side).sum()) / scale
 
 
 def community_sums(labels: Positions, values: Floats, n_communities: int) -> Floats:

@@ -149,19 +149,10 @@ def describe(
             inner / (1 if graph.directed else 2) / boundaries.scale,
             boundaries.leaving / boundaries.scale,
             community_sums(labels, ties.inner_strengths, len(sizes)) / pairs / ties.scale,
-            _conductances(boundaries),
+            boundaries.conductances(),
             *_leading_nodes(ties.inner_strengths, labels, sizes, n_leaders),
             makeup,
         )
-
-
-def _conductances(boundaries: Boundaries) -> Floats:
-    volumes = boundaries.volumes.copy()
-    if len(volumes):
-        # Only the heaviest community can outweigh the rest.
-        heaviest = volumes.argmax()
-        volumes[heaviest] = min(volumes[heaviest], np.delete(volumes, heaviest).sum())
-    return np.minimum(np.divide(boundaries.leaving, volumes, out=np.ones(len(volumes)), where=volumes > 0), 1)
 
 
 def _leading_nodes(
