@@ -148,6 +148,8 @@ JOBS = {
         {
             "moiety": moiety_expansion,
             "moiety, a call for each": partial(moiety_expansion, together=False),
+            "moiety, whole sweep": partial(moiety_expansion, sweep="best"),
+            "moiety, improved by flow": partial(moiety_expansion, improve=True),
             "NetworKit": networkit_expansion,
         },
         "mean F1",

@@ -18,6 +18,8 @@ import numpy as np
 
 # A smaller relative gain may be rounding.
 cdef double LEAST_GAIN = 1e-9
+# Ties go to the node touched last, so that a run of even moves can carry a step along a boundary.
+cdef double TIE_BREAK = 1e-13
 
 cdef enum:
     MOST_PASSES = 12
@@ -62,6 +64,7 @@ cdef class Sides:
     cdef const int64_t* counts
     cdef bint by_conductance
     cdef double cut
+    cdef double recency
     cdef int64_t size  # of side 1
     cdef double[2] side_volumes
     cdef double[2] prices  # of volume that leaves each side, which make conductance linear near the start
@@ -121,13 +124,15 @@ cdef class Sides:
         return self.cut / volume if volume > 0 else INFINITY
 
     cdef inline void _queue(self, node_t u) noexcept nogil:
-        set_key(&self.queues[self.sides[u]], u, self.costs[u] + self.prices[self.sides[u]] * self.volumes[u])
+        cdef double cost = self.costs[u] + self.prices[self.sides[u]] * self.volumes[u]
+        set_key(&self.queues[self.sides[u]], u, cost - self.recency)
 
     cdef int _flip(self, node_t u) except -1 nogil:
         cdef uint8_t old = self.sides[u]
         cdef edge_t e
         cdef node_t v
         self.sides[u] = 1 - old
+        self.recency += TIE_BREAK
         self.cut += self.costs[u]
         self.costs[u] = -self.costs[u]
         self.size += -self._count(u) if old else self._count(u)

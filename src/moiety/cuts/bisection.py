@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,14 @@ from moiety.quality.boundaries import cut_weight
 
 _MOST_CYCLES = 4
 _WORTHWHILE_GAIN = 0.01
+_N_ANGLES, _N_HALVINGS = 8, 6
+
+
+class _Prefix(NamedTuple):
+    score: float
+    nodes: Positions
+    least_conductance: float
+    """Of any prefix of the same order."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,55 +95,54 @@ def spectral_bisection(
         most = int(min((1 + check_number(imbalance, "imbalance") + 1e-12) * ((n + 1) // 2), n - 1))
     with start_team(n_threads, progress, "Spectral bisection") as team:
         level = Level.of(graph, team)
-        side, eigenvalue, vector = bisect(level, most, refine, tol, seed, team)
+        if most is None and np.count_nonzero(level.volumes) < 2:
+            raise InputError("no cut has a conductance, as fewer than two nodes have any weight")
+        side, eigenvalue, vector = _bisect(level, most, refine, tol, seed, team)
         value = cut_weight(graph, side, team)
     # Of two sides of equal volume, the first node's is returned.
     if ((level.volumes * side).sum(), not side[0]) > ((level.volumes * ~side).sum(), side[0]):
         side = ~side
+    if most is None:
+        side &= level.volumes > 0
     return SpectralCut(graph._names, graph, np.flatnonzero(side).astype(np.int32), value, eigenvalue, vector)
 
 
-def bisect(
+def _bisect(
     level: Level, most: int | None, refine: bool, tol: float, seed: int, team: Team
 ) -> tuple[Array, float, Floats]:
     """Return a mask, the eigenvalue and the vector. `most` bounds the size of both sides."""
-    n = level.n_nodes
-    labels, sizes = level.components(team)
-    if len(sizes) == 1:
-        eigenvalue, vector = _second_pair(level, tol, seed, team)
-        order = rising_order(vector)
-    else:
+    n, (labels, sizes) = level.n_nodes, level.components(team)
+    largest: Array | slice = slice(None)
+    part, ends, is_split = level, np.zeros(1), False
+    if len(sizes) > 1:
         volumes = np.bincount(labels, level.volumes)
         # An isolated node has no volume, so parting it from the rest would say nothing.
-        n_linked = np.count_nonzero(volumes)
-        if most is None and n_linked > 1:
-            side = _deal(volumes)[labels]
+        is_split = bool(np.count_nonzero(volumes) > 1)
+        side = _deal(volumes if most is None else sizes)[labels]
+        if sizes[0] == 1 or (is_split and (most is None or n - most <= np.count_nonzero(side) <= most)):
             return side, 0.0, np.where(side, 1.0, -1.0)
-        if most is not None or sizes[0] == 1:
-            side = _deal(sizes)[labels]
-            if sizes[0] == 1 or (n_linked > 1 and n - most <= np.count_nonzero(side) <= most):  # type: ignore[operator]
-                return side, 0.0, np.where(side, 1.0, -1.0)
-        eigenvalue, vector, order = _order_around_largest(level, labels, sizes, tol, seed, team)
-        eigenvalue = eigenvalue if n_linked == 1 else 0.0
-    cuts, conductances = sweep(level.rows, level.volumes, order, team)
-    least = 1 if most is None else n - most
-    size = least + int((conductances if most is None else cuts)[least : n - least + 1].argmin())
+        # The largest component must be cut. The others go evenly before it and after it.
+        largest = np.flatnonzero(labels == 0)
+        part = level.part(largest, team)
+        ends = np.r_[0, np.where(_deal(sizes[1:]), 3.0, -3.0) * np.arange(1, len(sizes))][labels]
+    count = 3 if most is not None and refine and part.n_nodes > 2 else 2
+    values, found = lowest_eigenvectors(part, np.zeros(part.n_nodes, np.int32), count, tol, seed, team)
+    vectors = np.zeros((count - 1, n)) if len(sizes) > 1 else found[1:]
+    for vector, row in zip(vectors, found[1:], strict=True):
+        vector[largest] = row / np.sqrt(part.volumes)
+        vector /= max(vector.min(), vector.max(), key=abs)
+    best = _best_prefix(level, vectors[0] + ends, most, team)
+    # Cheeger's inequality still holds when the eigenvalue is lost in rounding.
+    eigenvalue = min(max(float(values[1]), best.least_conductance**2 / 2), 2 * best.least_conductance)
+    if count == 3:
+        best = _turn(best, lambda a, b: _best_prefix(level, a * vectors[0] + b * vectors[1] + ends, most, team))
     side = np.zeros(n, bool)
-    side[order[:size]] = True
+    side[best.nodes] = True
     if refine and most is None:
         level.sides(side, True, team).refine(1, n - 1, True)
     elif refine and most is not None:
-        side = _lighten(level, side, cuts[size], most, seed, team)
-    # Cheeger's inequality still holds when the eigenvalue is lost in rounding.
-    best = float(conductances.min())
-    return side, min(max(eigenvalue, best * best / 2), 2 * best), vector
-
-
-def _second_pair(level: Level, tol: float, seed: int, team: Team) -> tuple[float, Floats]:
-    values, vectors = lowest_eigenvectors(level, np.zeros(level.n_nodes, np.int32), 2, tol, seed, team)
-    vector = vectors[1] / np.sqrt(level.volumes)
-    vector /= max(vector.min(), vector.max(), key=abs)
-    return float(values[1]), vector
+        side = _lighten(level, side, best.score, most, seed, team)
+    return side, 0.0 if is_split else eigenvalue, vectors[0].copy()
 
 
 def _deal(loads: Floats | Offsets) -> Array:
@@ -142,20 +150,38 @@ def _deal(loads: Floats | Offsets) -> Array:
     side, lead = np.zeros(len(loads), bool), 0.0
     order = np.argsort(-loads, kind="stable")
     for i, load in zip(order.tolist(), loads[order].tolist(), strict=True):
-        side[i] = lead > 0 and load > 0
+        side[i] = lead > 0
         lead += -load if lead > 0 else load
     return side
 
 
-def _order_around_largest(
-    level: Level, labels: Positions, sizes: Offsets, tol: float, seed: int, team: Team
-) -> tuple[float, Floats, Positions]:
-    """Order the largest component by its vector, with the others dealt evenly before and after it."""
-    largest = np.flatnonzero(labels == 0)
-    vector = np.zeros(level.n_nodes)
-    eigenvalue, vector[largest] = _second_pair(level.part(largest, team), tol, seed, team)
-    ends = np.r_[0, np.where(_deal(sizes[1:]), 1, -1) * np.arange(2.0, len(sizes) + 1)]
-    return eigenvalue, vector, rising_order(vector + ends[labels])
+def _best_prefix(level: Level, keys: Floats, most: int | None, team: Team) -> _Prefix:
+    order = rising_order(keys)
+    cuts, conductances = sweep(level.rows, level.volumes, order, team)
+    if most is None:
+        # A side without volume must lose even to a conductance of 1.
+        linked = np.flatnonzero(level.volumes[order]) if conductances.min() >= 1 else [0]
+        scores, least, most = conductances, int(linked[0]) + 1, level.n_nodes - 1
+    else:
+        scores, least = cuts, level.n_nodes - most
+    size = least + int(scores[least : most + 1].argmin())
+    return _Prefix(float(scores[size]), order[:size], float(conductances.min()))
+
+
+def _turn(best: _Prefix, along: Callable[[float, float], _Prefix]) -> _Prefix:
+    """Search the plane of the second and third vectors.
+
+    On a square or a disc their eigenvalues are equal, so the second points anywhere in it.
+    """
+    best_angle, step = 0.0, math.pi / _N_ANGLES
+    angles = [i * step for i in range(1, _N_ANGLES)]
+    for _ in range(_N_HALVINGS + 1):
+        for angle in angles:
+            if (prefix := along(math.cos(angle), math.sin(angle))).score < best.score:
+                best, best_angle = prefix, angle
+        step /= 2
+        angles = [best_angle - step, best_angle + step]
+    return best
 
 
 def _lighten(level: Level, side: Array, cut: float, most: int, seed: int, team: Team) -> Array:

@@ -19,9 +19,10 @@ from moiety.cuts._laplacian import Laplacian, fill_random
 from moiety.cuts._vectors import combine_rows, dot_rows
 from moiety.cuts.levels import Level
 
-# LAPACK sees no matrix of a higher order than these allow, as it would start threads that change the bits.
+# On a larger matrix LAPACK would start threads, which change the bits.
 _DENSE_NODES = 64
-_BLOCK = 16
+# Wider blocks take fewer rounds, but a round's cost grows with the square of the width.
+_BLOCK = 4
 
 _SLOW_EIGENVALUE = 0.05
 # With more arcs to a node than a planar graph can have, factoring costs about as much as this many rounds.
@@ -53,7 +54,7 @@ def check_tolerance(tol: object) -> float:
 def lowest_eigenvectors(
     level: Level, components: Positions, count: int, tol: float, seed: int, team: Team, share: float = 1.0
 ) -> tuple[Floats, Floats]:
-    """Return `count` eigenvalues, rising, and their unit eigenvectors as rows.
+    """Return the lowest `count` eigenvalues, and their unit eigenvectors as rows.
 
     The first are the 0 of each component, and `count` asks for more than those. No volume may be 0.
     Progress rises to `share`.

@@ -6,7 +6,7 @@ import math
 from collections.abc import Collection, Hashable, Iterable, Iterator, Set
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any
+from typing import Any, overload
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -80,6 +80,32 @@ class Expansions(TableResult):
         return f"<Expansions: {len(self):,} communities with {len(self._nodes):,} members in all>"
 
 
+@overload
+def expand_seeds(
+    graph: GraphLike,
+    seeds: Iterable[list[Any] | set[Any]],
+    *,
+    max_size: int | None = ...,
+    sweep: str = ...,
+    improve: bool = ...,
+    damping: float = ...,
+    tol: float | None = ...,
+    n_threads: int | None = ...,
+    progress: Progress = ...,
+) -> Expansions: ...
+@overload
+def expand_seeds(
+    graph: GraphLike,
+    seeds: Iterable[Hashable],
+    *,
+    max_size: int | None = ...,
+    sweep: str = ...,
+    improve: bool = ...,
+    damping: float = ...,
+    tol: float | None = ...,
+    n_threads: int | None = ...,
+    progress: Progress = ...,
+) -> Cut: ...
 def expand_seeds(
     graph: GraphLike,
     seeds: Iterable[Any],
@@ -91,10 +117,10 @@ def expand_seeds(
     tol: float | None = None,
     n_threads: int | None = None,
     progress: Progress = None,
-) -> Any:
+) -> Cut | Expansions:
     """Return the community around some seeds in an undirected graph, as a `Cut` (Andersen and Lang, 2006).
 
-    A walk that restarts at the seeds ranks the nodes near them, and the prefix of least conductance is taken.
+    A walk that restarts at the seeds ranks the nodes near them, and a prefix of low conductance is taken.
     It holds the seeds, and grows to no more than two thirds of the graph's volume. A query reads at most
     1 / (`tol` * (1 - `damping`)) edges, however large the graph.
 
@@ -105,7 +131,8 @@ def expand_seeds(
     max_size
         The most members, seeds included.
     sweep
-        "first" stops at the first clear minimum of conductance, which finds smaller, closer communities.
+        "first" stops at the first clear minimum of conductance. "best" goes on to the lowest, which is often
+        that of a much larger set.
     improve
         Then keep the subset of least conductance that holds the seeds, found by maximum flows.
     tol
@@ -113,32 +140,37 @@ def expand_seeds(
         By default it is 1e-4, or less if `max_size` or the seeds' degrees call for it.
 
     >>> from moiety import karate
-    >>> expand_seeds(karate(), [16], max_size=8).members.tolist()
+    >>> expand_seeds(karate(), [16]).members.tolist()
     [4, 5, 6, 10, 16]
     """
     graph = undirected(graph, "seed expansion", n_threads)
     check_choice(sweep, "sweep", _RISES)
     damping = check_number(damping, "damping", below=1)
     nodes, starts, is_many = _seed_sets(graph, seeds)
-    if max_size is not None:
-        max_size = check_integer(max_size, "max_size", 1, MAX_NODES)
-        for number in np.flatnonzero(np.diff(starts) > max_size):
-            if (n_seeds := len(np.unique(nodes[starts[number] : starts[number + 1]]))) > max_size:
-                raise InputError(f"`max_size=` is {max_size:,}, which cannot hold {n_seeds:,} seeds")
+    n_seeds = starts[1:] - starts[:-1]
+    if max_size is not None and check_integer(max_size, "max_size", 1, MAX_NODES) < n_seeds.max():
+        raise InputError(f"`max_size=` is {max_size:,}, which cannot hold {n_seeds.max():,} seeds")
     tolerances = _tolerances(graph, nodes, starts, max_size, tol)
     rows = graph._adjacency.rows
     with start_team(n_threads, progress, "Expanding") as team:
-        limits = damping, max_size or MAX_NODES, _RISES[sweep], False
-        ends, members, conductances, cuts = push_and_sweep(
-            rows, _total_volume(graph, team), nodes, starts, tolerances, *limits, team
-        )
+        total, limits = _total_volume(graph, team), (damping, max_size or MAX_NODES, _RISES[sweep], False)
+        starts, nodes, conductances, cuts = push_and_sweep(rows, total, nodes, starts, tolerances, *limits, team)
+        conductances = conductances[starts[1:] - 1]
+        if improve:
+            from moiety.cuts.improvement import improve_sets
+
+            kept, cuts, volumes = improve_sets(graph, nodes, starts, n_seeds, team)
+            starts, nodes = np.r_[0, np.cumsum(kept)][starts], nodes[kept]
+            smaller = np.minimum(volumes, total - volumes)
+            conductances = np.divide(cuts, smaller, out=np.ones(len(cuts)), where=smaller > 0)
     if not is_many:
-        return Cut(graph._names, graph, members, float(cuts[0]) / rows.scale)
-    return Expansions(graph._names, graph, ends, members, cuts / rows.scale, conductances[ends[1:] - 1])
+        return Cut(graph._names, graph, nodes, float(cuts[0]) / rows.scale)
+    with np.errstate(over="ignore"):
+        return Expansions(graph._names, graph, starts, nodes, cuts / rows.scale, np.minimum(conductances, 1))
 
 
 def _seed_sets(graph: Graph, seeds: Iterable[Any]) -> tuple[Positions, Offsets, bool]:
-    """Return all the seeds' positions, where each set starts, and whether they came as a list of sets."""
+    """Return each set's distinct positions, where each set starts, and whether they came as a list of sets."""
     if isinstance(seeds, str | bytes) or not isinstance(seeds, Iterable):
         raise InputError(f"`seeds=` must be a list of node names, such as [{seeds!r}]")
     items = list(seeds)
@@ -147,14 +179,17 @@ def _seed_sets(graph: Graph, seeds: Iterable[Any]) -> tuple[Positions, Offsets, 
     sets: list[Collection[Hashable]] = items if is_many else [items]
     if is_many and not all(isinstance(item, Collection) and not isinstance(item, str) for item in sets):
         raise InputError("`seeds=` mixes sets of nodes with single names")
-    starts = np.array([0, *map(len, sets)], np.int64).cumsum()
-    if not all(map(len, sets)):
-        raise InputError("`seeds=` is empty" + f" in set {np.diff(starts).argmin()}" * is_many)
+    lengths = list(map(len, sets))
+    if not all(lengths):
+        raise InputError("`seeds=` is empty" + f" in set {lengths.index(0)}" * is_many)
     nodes = graph.index(list(chain.from_iterable(sets)))
-    # The order of a set's strings changes from run to run, and must not change the answer.
-    if is_many:
-        return nodes[np.lexsort((nodes, np.repeat(np.arange(len(sets)), np.diff(starts))))], starts, True
-    return np.sort(nodes), starts, False
+    # Sorted, since the order of a set of strings changes from run to run, and must not change the answer.
+    if not is_many:
+        nodes = np.array(sorted(set(nodes.tolist())), np.int32)
+        return nodes, np.array([0, len(nodes)]), False
+    keys = np.unique(np.repeat(np.arange(len(sets)) * graph.n_nodes, lengths) + nodes)
+    starts = keys.searchsorted(np.arange(len(sets) + 1) * graph.n_nodes)
+    return (keys % graph.n_nodes).astype(np.int32), starts, True
 
 
 def _tolerances(graph: Graph, nodes: Positions, starts: Offsets, max_size: int | None, tol: float | None) -> Floats:
