@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.race.job import Entry, Input, Job, moiety_graph, networkit_graph, scipy_graph
 
-# Peers may stop at the same residual as ours, relative to the eigenvalue, and need never go below their floor.
+# Peers stop at our residual, relative to the eigenvalue, or at their floor if that is looser.
 RESIDUAL, LANCZOS_FLOOR, LOBPCG_FLOOR = 1e-3, 1e-4, 1e-6
 SHIFT = 1e-8
 N_QUERIES, N_SEEDS = 1000, 3
@@ -70,7 +70,9 @@ def scipy_bisection(data: Input, solver: str) -> Entry:
             shifted = laplacian + SHIFT * identity(data.n_nodes)
             cycle = pyamg.smoothed_aggregation_solver(shifted, B=null).aspreconditioner()
         tol = RESIDUAL * rough if rough > 0.05 else LOBPCG_FLOOR
-        return lobpcg(laplacian, start[:, None], M=cycle, Y=null, tol=tol, maxiter=10**5, largest=False)[1][:, 0]
+        return lobpcg(laplacian, start[:, None], M=cycle, Y=null, tol=tol, maxiter=10**5, largest=False)[1][
+            :, 0
+        ]
 
     def run(seed: int) -> Any:
         start = np.random.default_rng(seed).standard_normal(data.n_nodes)
@@ -98,7 +100,9 @@ def _queries() -> tuple[list[list[int]], Callable[[Any], float]]:
     listed = json.loads(gzip.decompress((DATA / "com-dblp-communities.json.gz").read_bytes()))["communities"]
     names = np.unique(np.loadtxt(DATA / "com-dblp.tsv.gz", np.int64))
     random = np.random.default_rng(0)
-    wanted = [names.searchsorted(listed[i]).tolist() for i in random.choice(len(listed), N_QUERIES, replace=False)]
+    wanted = [
+        names.searchsorted(listed[i]).tolist() for i in random.choice(len(listed), N_QUERIES, replace=False)
+    ]
 
     def mean_f1(found: Any) -> float:
         pairs = zip(map(set, found), wanted, strict=True)

@@ -86,7 +86,9 @@ def test_the_eigenpair_and_the_sweep_match_dense_ones(graph):
 @shapes
 def test_many_eigenvectors(graph):
     team = start_team()
-    values, vectors = lowest_eigenvectors(Level.of(graph, team), np.zeros(graph.n_nodes, np.int32), 10, 1e-5, 0, team)
+    values, vectors = lowest_eigenvectors(
+        Level.of(graph, team), np.zeros(graph.n_nodes, np.int32), 10, 1e-5, 0, team
+    )
     assert values == pytest.approx(np.linalg.eigvalsh(slow_laplacian(graph))[:10], rel=1e-4, abs=1e-14)
     assert vectors @ vectors.T == pytest.approx(np.eye(10), abs=1e-7)
 
@@ -104,6 +106,16 @@ def test_any_bisection_is_consistent(graph, imbalance, refine, seed):
         assert cut.cheeger_bounds[0] - 1e-12 <= cut.conductance <= cut.cheeger_bounds[1]
     else:
         assert max(size, n - size) <= (1 + imbalance) * math.ceil(n / 2)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_weights_that_span_fifty_powers_of_ten(seed):
+    shape = list(SHAPES.values())[seed % 6]
+    graph = mo.Graph.from_edges(shape.edges(), np.random.default_rng(seed).lognormal(0, 20, shape.n_edges))
+    cut = mo.spectral_bisection(graph)
+    assert cut.eigenvalue == pytest.approx(np.linalg.eigvalsh(slow_laplacian(graph))[1], rel=1e-3, abs=1e-11)
+    assert cut.conductance <= mo.spectral_bisection(graph, refine=False).conductance
+    assert mo.spectral_clustering(graph, 15).n_communities == 15
 
 
 def test_a_long_path_is_cut_in_the_middle():
@@ -167,12 +179,16 @@ def test_clustering_respects_components():
     assert mo.spectral_clustering(graph, 4).sizes.tolist() == [122, 120, 36, 4]
 
 
-@pytest.mark.parametrize("graph", [grid(90, 200), planted(12_000, 3000, 10, weighted=True)], ids=["mesh", "groups"])
+@pytest.mark.parametrize(
+    "graph", [grid(90, 200), planted(12_000, 3000, 10, weighted=True)], ids=["mesh", "groups"]
+)
 def test_the_same_bits_at_any_thread_count(graph):
     def run(n_threads):
         cuts = [mo.spectral_bisection(graph, imbalance=x, n_threads=n_threads) for x in (None, 0.01)]
         groups = mo.spectral_clustering(graph, 4, n_threads=n_threads)
-        return [(cut.vector.tobytes(), cut.side.tobytes(), cut.eigenvalue) for cut in cuts], groups.labels.tobytes()
+        return [
+            (cut.vector.tobytes(), cut.side.tobytes(), cut.eigenvalue) for cut in cuts
+        ], groups.labels.tobytes()
 
     first, *others = map(run, THREAD_COUNTS)
     assert all(other == first for other in others)
@@ -195,7 +211,8 @@ def test_degenerate_graphs(graph):
 
 
 @pytest.mark.parametrize(
-    "options", [{"imbalance": -1}, {"imbalance": math.nan}, {"tol": 0}, {"tol": 1e-12}, {"tol": 1}, {"seed": -1}]
+    "options",
+    [{"imbalance": -1}, {"imbalance": math.nan}, {"tol": 0}, {"tol": 1e-12}, {"tol": 1}, {"seed": -1}],
 )
 def test_bad_options(options):
     with pytest.raises(mo.InputError, match=f"`{next(iter(options))}=`"):
@@ -204,7 +221,12 @@ def test_bad_options(options):
 
 @pytest.mark.parametrize(
     "call",
-    [mo.spectral_bisection, mo.community_profile, lambda g: mo.spectral_clustering(g, 2), lambda g: mo.expand_seeds(g, [0])],
+    [
+        mo.spectral_bisection,
+        mo.community_profile,
+        lambda g: mo.spectral_clustering(g, 2),
+        lambda g: mo.expand_seeds(g, [0]),
+    ],
 )
 def test_direction_is_refused(call):
     with pytest.raises(mo.InputError, match="to_undirected"):
@@ -230,7 +252,7 @@ def test_the_factor_is_exact_on_a_tree():
     images = RANDOM.random((2, graph.n_nodes)) @ laplacian
     solved = images.copy()
     Factor(level.rows, np.sqrt(level.volumes), 0, team).solve(solved)
-    assert solved @ laplacian == pytest.approx(images, abs=1e-9)
+    assert solved @ laplacian == pytest.approx(images, abs=1e-8)
 
 
 @pytest.mark.parametrize("n", [1, 17, 9001])

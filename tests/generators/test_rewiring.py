@@ -30,7 +30,9 @@ def test_degenerate_graphs(graph):
 def test_every_graph_with_the_degrees_is_as_likely():
     # Six nodes of degree 2 make 60 hexagons, or 10 pairs of triangles.
     ring = graph_of("0-1 1-2 2-3 3-4 4-5 5-0")
-    counts = np.array([*Counter(mo.rewire(ring, seed=seed).indices.tobytes() for seed in range(2100)).values()])
+    counts = np.array(
+        [*Counter(mo.rewire(ring, seed=seed).indices.tobytes() for seed in range(2100)).values()]
+    )
     assert len(counts) == 70
     assert ((counts - 30) ** 2 / 30).sum() < 110
 
@@ -42,7 +44,9 @@ def test_structure_is_lost_and_the_seed_repeats_it(directed):
     assert abs(mo.modularity(rewired.filtered(loops=False), np.arange(5000) // 50)) < 0.01
     assert rewired.n_edges == graph.n_edges
     for n_threads in THREAD_COUNTS:
-        assert np.array_equal(mo.rewire(graph, seed=rewired.report.seed, n_threads=n_threads).indices, rewired.indices)
+        assert np.array_equal(
+            mo.rewire(graph, seed=rewired.report.seed, n_threads=n_threads).indices, rewired.indices
+        )
 
 
 @pytest.mark.parametrize("directed", [False, True])

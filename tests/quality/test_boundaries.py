@@ -16,7 +16,9 @@ def test_scores_match_their_definitions(graph, random):
     sides = sorted((labels == label for label in set(labels)), key=lambda side: (-side.sum(), side.argmax()))
     cuts, volumes = [slow_cut(graph, side) for side in sides], [links(graph)[side].sum() for side in sides]
     table = mo.describe(graph, labels, n_leaders=2)
-    assert mo.normalized_cut(graph, labels) == pytest.approx(sum(c / v for c, v in zip(cuts, volumes, strict=True) if v))
+    assert mo.normalized_cut(graph, labels) == pytest.approx(
+        sum(c / v for c, v in zip(cuts, volumes, strict=True) if v)
+    )
     assert mo.ratio_cut(graph, labels) == pytest.approx(sum(cuts / table.sizes))
     assert table.outer_weight == pytest.approx(cuts)
     for c, side in enumerate(sides):
@@ -26,15 +28,27 @@ def test_scores_match_their_definitions(graph, random):
         assert table.inner_weight[c] == pytest.approx((inside if graph.directed else np.triu(inside)).sum())
         np.fill_diagonal(inside, 0)
         assert table.density[c] == pytest.approx(inside.sum() / max(size * (size - 1), 1))
-        assert table.leaders(c) == np.flatnonzero(side)[np.argsort(-inside.sum(0), kind="stable")[:2]].tolist()
+        assert (
+            table.leaders(c) == np.flatnonzero(side)[np.argsort(-inside.sum(0), kind="stable")[:2]].tolist()
+        )
 
 
 def test_conductance_takes_names_masks_and_cuts():
     graph = graph_of(BARBELL)
-    for nodes in ({0, 1, 2}, [2, 1, 0, 0], iter([3, 4, 5]), [True] * 3 + [False] * 3, mo.spectral_bisection(graph)):
+    for nodes in (
+        {0, 1, 2},
+        [2, 1, 0, 0],
+        iter([3, 4, 5]),
+        [True] * 3 + [False] * 3,
+        mo.spectral_bisection(graph),
+    ):
         assert mo.conductance(graph, nodes) == 1 / 7
     assert mo.conductance(graph, []) == mo.conductance(graph, range(6)) == 1
-    for nodes, message in (([9], "no node named 9"), (np.ones(2, bool), "mask of 2"), (3, "list of node names")):
+    for nodes, message in (
+        ([9], "no node named 9"),
+        (np.ones(2, bool), "mask of 2"),
+        (3, "list of node names"),
+    ):
         with pytest.raises(mo.InputError, match=message):
             mo.conductance(graph, nodes)
 
@@ -55,7 +69,9 @@ def test_light_communities_count_beside_heavy_ones():
 def test_degenerate_graphs(graph):
     labels = np.arange(graph.n_nodes) % 2
     table = mo.describe(graph, labels, by=labels)
-    assert not np.isnan([mo.normalized_cut(graph, labels), mo.ratio_cut(graph, labels), *table.conductance]).any()
+    assert not np.isnan(
+        [mo.normalized_cut(graph, labels), mo.ratio_cut(graph, labels), *table.conductance]
+    ).any()
     assert len(table.to_frame()) == len(table.to_dict()) == len(repr(table).splitlines()) - 1
 
 

@@ -23,9 +23,7 @@ from moiety.core.errors import InputError
 @click.option(
     "--sweep",
     type=click.Choice(["first", "best"]),
-    default="first",
-    show_default=True,
-    help="Stop at the first clear minimum of conductance, or at the lowest.",
+    help="Stop at the first clear minimum of conductance, or the lowest. [default: best if --max-size]",
 )
 @click.option("--improve", is_flag=True, help="Then keep the best subset, found by maximum flows.")
 @click.option("--damping", default=0.85, show_default=True, help="The chance that the walk goes on.")

@@ -1,7 +1,7 @@
 """One step of coarsening: each node joins the neighbour that it is most strongly tied to.
 
-A tie is weighed against the volume that the neighbour has gathered, so most nodes pair off. Unlike a matching,
-this also lets the leaves of a hub join it.
+A tie is weighed against the volume that the neighbour has gathered, so most nodes pair off. Unlike a
+matching, this also lets the leaves of a hub join it.
 """
 
 from libc.stdint cimport int64_t, uint8_t, uint64_t

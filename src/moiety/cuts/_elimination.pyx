@@ -1,8 +1,8 @@
 """An approximate Cholesky factor of a Laplacian (Kyng and Sachdeva, 2016; Gao, Kyng and Spielman, 2023).
 
 Eliminating a node joins its neighbours in a clique. Here a random tree with the same expected weights stands
-for the clique, so the graph never gains edges. Nodes go in rounds, those of low degree first. That is exact on
-paths and trees, on which other preconditioners are at their worst, and it needs no tuning for weights.
+for the clique, so the graph never gains edges. Nodes go in rounds, those of low degree first. That is exact
+on paths and trees, where walks are slowest, and it needs no tuning for weights.
 """
 
 cimport cython
@@ -20,8 +20,8 @@ from moiety.core._types cimport edge_t, node_t
 from moiety.cuts._ranked cimport Ranked, sort_ranked
 from moiety.cuts._room cimport resize
 
-# Keeps the inverse finite where an edge is too light to tell from rounding.
-cdef double LEAST_PIVOT = 1e-14
+# Added to every eigenvalue, so that the inverse cannot blow rounding errors up where a cut is all but empty.
+cdef double SHIFT = 1e-13
 
 cdef enum:
     N_DEGREES = 1024
@@ -37,6 +37,7 @@ cdef struct Link:
 
 
 cdef struct Node:
+    double excess  # of its diagonal over its links
     edge_t first_half
     node_t degree  # counts parallel links, until an elimination next to them merges them
     node_t place  # among the neighbours of the node that is being eliminated, or -1
@@ -81,7 +82,8 @@ cdef inline void _remove(const Remainder* rest, edge_t half) noexcept nogil:
     rest.nodes[_far_end(rest, half)].degree -= 1
 
 
-cdef int _copy_graph(Remainder* rest, const Csr* csr, Pool pool, Team team) except -1 nogil:
+cdef int _copy_graph(Remainder* rest, const Csr* csr, const double* roots, Pool pool,
+                     Team team) except -1 nogil:
     cdef node_t u, n = csr.n_nodes
     cdef edge_t e, n_links = 0
     rest.links = <Link*>pool.take(csr.n_arcs // 2, sizeof(Link))
@@ -90,7 +92,7 @@ cdef int _copy_graph(Remainder* rest, const Csr* csr, Pool pool, Team team) exce
     rest.spare = <Ranked*>pool.take(n, sizeof(Ranked))
     rest.tails = <double*>pool.take(n, sizeof(double))
     for u in range(n):
-        rest.nodes[u] = Node(-1, 0, -1)
+        rest.nodes[u] = Node(SHIFT * roots[u] * roots[u], -1, 0, -1)
         for e in range(csr.indptr[u], csr.indptr[u + 1]):
             if csr.indices[e] >= u:
                 break
@@ -127,16 +129,17 @@ cdef inline node_t _gather_star(const Remainder* rest, node_t u) noexcept nogil:
     return n
 
 
-cdef inline void _replace_star(const Remainder* rest, node_t u, node_t n, uint64_t key,
+cdef inline void _replace_star(const Remainder* rest, node_t u, node_t n, double pivot, uint64_t key,
                                Entry* entries) noexcept nogil:
     """Link each neighbour to a heavier one, drawn by weight, and write the node's column of the factor."""
     cdef node_t i, partner, span, v
     cdef edge_t half
     cdef double share, point
     for i in range(n):
-        half, share = rest.star[i].item, rest.star[i].key / rest.tails[0]
+        half, share = rest.star[i].item, rest.star[i].key / pivot
         v = _far_end(rest, half)
         entries[i], rest.nodes[v].place = Entry(u, v, share), -1
+        rest.nodes[v].excess += share * rest.nodes[u].excess
         if i == n - 1:
             _remove(rest, half)
             break
@@ -198,7 +201,7 @@ cdef class Factor:
         self.job.inverse_pivots = <double*>self.pool.take(n_waiting, sizeof(double))
         cdef node_t* waiting = <node_t*>self.pool.take(n_waiting, sizeof(node_t))
         with nogil:
-            _copy_graph(&rest, &rows.csr, self.pool, team)
+            _copy_graph(&rest, &rows.csr, self.job.roots, self.pool, team)
             self._reserve(rows.csr.n_arcs + 1)
             for u in range(n_waiting):
                 waiting[u] = u
@@ -225,13 +228,12 @@ cdef class Factor:
 
     cdef inline int _eliminate(self, const Remainder* rest, node_t u, uint64_t key) except -1 nogil:
         cdef node_t n = _gather_star(rest, u)
-        cdef double floor = LEAST_PIVOT * self.job.roots[u] * self.job.roots[u]
+        cdef double pivot = rest.tails[0] + rest.nodes[u].excess
         if self.job.n_entries + n > self.capacity:
             self._reserve(2 * self.capacity)
-        _replace_star(rest, u, n, key, self.job.entries + self.job.n_entries)
+        _replace_star(rest, u, n, pivot, key, self.job.entries + self.job.n_entries)
         self.job.n_entries += n
-        # The last node of each component is held at 0.
-        self.job.inverse_pivots[u] = 1 / (rest.tails[0] + floor) if n else 0
+        self.job.inverse_pivots[u] = 1 / pivot
         return self.team.poll(LINK_WORK * <edge_t>n)
 
     def solve(self, double[:, ::1] vectors):

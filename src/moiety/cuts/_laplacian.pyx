@@ -75,7 +75,7 @@ cdef class Laplacian:
 
     def apply(self, const double[::1] polynomial, const double[:, ::1] vectors, double[:, ::1] images,
               double offset=0, double slope=1):
-        """Multiply each row by a polynomial, highest power first, in offset + slope * L. It may be in place."""
+        """Multiply each row by a polynomial, highest power first, in offset + slope * L. Works in place."""
         cdef Step* job = &self.job
         cdef Py_ssize_t i, power, degree = polynomial.shape[0] - 1
         job.offset, job.slope = offset, slope

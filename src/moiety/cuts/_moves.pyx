@@ -18,6 +18,7 @@ import numpy as np
 
 # A smaller relative gain may be rounding.
 cdef double LEAST_GAIN = 1e-9
+cdef double ROUNDING = 1e-15
 # Ties go to the node touched last, so that a run of even moves can carry a step along a boundary.
 cdef double TIE_BREAK = 1e-13
 
@@ -64,6 +65,8 @@ cdef class Sides:
     cdef const int64_t* counts
     cdef bint by_conductance
     cdef double cut
+    cdef double doubt  # a bound on the rounding in the running sums
+    cdef double to_beat
     cdef double recency
     cdef int64_t size  # of side 1
     cdef double[2] side_volumes
@@ -118,10 +121,10 @@ cdef class Sides:
         return 1 if self.counts == NULL else self.counts[u]
 
     cdef inline double _score(self) noexcept nogil:
-        cdef double volume = min(self.side_volumes[0], self.side_volumes[1])
+        cdef double volume = min(self.side_volumes[0], self.side_volumes[1]) - self.doubt
         if not self.by_conductance:
-            return self.cut
-        return self.cut / volume if volume > 0 else INFINITY
+            return self.cut + self.doubt
+        return (self.cut + self.doubt) / volume if volume > 0 else INFINITY
 
     cdef inline void _queue(self, node_t u) noexcept nogil:
         cdef double cost = self.costs[u] + self.prices[self.sides[u]] * self.volumes[u]
@@ -133,6 +136,7 @@ cdef class Sides:
         cdef node_t v
         self.sides[u] = 1 - old
         self.recency += TIE_BREAK
+        self.doubt += ROUNDING * self.volumes[u]
         self.cut += self.costs[u]
         self.costs[u] = -self.costs[u]
         self.size += -self._count(u) if old else self._count(u)
@@ -164,7 +168,6 @@ cdef class Sides:
         return 0
 
     cdef bint _run_pass(self, int64_t least, int64_t most, double ceiling) except -1 nogil:
-        cdef double best = self._score()
         cdef Py_ssize_t n_kept = 0, patience = LEAST_PATIENCE + min(self.queues[0].n, self.queues[1].n)
         cdef int side
         while self.n_moved - n_kept < min(patience, <Py_ssize_t>MOST_PATIENCE):
@@ -176,8 +179,8 @@ cdef class Sides:
             if self.queues[side].n == 0:
                 break
             self._move_from(side)
-            if least <= self.size <= most and self.cut < ceiling and self._score() < best * (1 - LEAST_GAIN):
-                best, n_kept = self._score(), self.n_moved
+            if least <= self.size <= most and self.cut < ceiling and self._score() < self.to_beat:
+                self.to_beat, n_kept = self._score() * (1 - LEAST_GAIN), self.n_moved
         self._keep(n_kept)
         return n_kept > 0
 
@@ -185,6 +188,7 @@ cdef class Sides:
         """Improve the cut, with `least` to `most` nodes on side 1. `lighter_only` asks that it weigh less."""
         cdef double ceiling = self.cut * (1 - LEAST_GAIN) if lighter_only else INFINITY
         cdef int _pass
+        self.to_beat = self._score() * (1 - LEAST_GAIN)
         with nogil:
             for _pass in range(MOST_PASSES):
                 if not self._run_pass(least, most, ceiling):

@@ -1,8 +1,8 @@
 """Personalised PageRank by push (Andersen, Chung and Lang, 2006), and a sweep over the nodes that it reaches.
 
 Nothing here is as large as the graph. A query numbers the nodes as it meets them, and translates a node's row
-to those numbers when it first pushes from it. Later pushes and the sweep then run in a few small arrays, without
-hashing. A node is pushed while it holds `tol` for each of its edges, so a query reads at most
+to those numbers when it first pushes from it. Later pushes and the sweep then run in a few small arrays,
+without hashing. A node is pushed while it holds `tol` for each of its edges, so a query reads at most
 1 / (tol * (1 - damping)) arcs, whatever the weights.
 """
 
@@ -328,12 +328,13 @@ cdef class _Storage:
 
 
 def push_and_sweep(Rows rows, double total_volume, const node_t[::1] seeds, const edge_t[::1] seed_starts,
-                   const double[::1] tolerances, double damping, Py_ssize_t most_size, double rise, bint whole,
-                   Team team):
+                   const double[::1] tolerances, double damping, Py_ssize_t most_size, double rise,
+                   bint whole, Team team):
     """Answer one or more queries, each with at least one seed and at most `most_size` different ones.
 
-    A sweep ends once conductance is `rise` times the best so far; with `whole`, all of it is returned. Returns
-    where each answer starts, the nodes in sweep order, the conductance up to each, and each answer's scaled cut.
+    A sweep ends once conductance is `rise` times the best so far; with `whole`, all of it is kept.
+    Returns where each answer starts, the nodes in sweep order, the conductance up to each, and the scaled
+    cuts (0 with `whole`).
     """
     cdef _Storage storage = _Storage()
     cdef Py_ssize_t i, n_queries = tolerances.shape[0]
@@ -363,5 +364,6 @@ cdef tuple _collect(const Search* job):
     cdef double[::1] conductance_view = conductances
     for i in range(job.n_queries):
         memcpy(&node_view[start_view[i]], job.answers[i].nodes, job.answers[i].size * sizeof(node_t))
-        memcpy(&conductance_view[start_view[i]], job.answers[i].conductances, job.answers[i].size * sizeof(double))
+        memcpy(&conductance_view[start_view[i]], job.answers[i].conductances,
+               job.answers[i].size * sizeof(double))
     return starts, nodes, conductances, cuts

@@ -1,6 +1,6 @@
 """Products of a few long vectors, which are the rows of a matrix.
 
-BLAS would do, but its sums change with its thread count. Here they are added in an order that the length fixes.
+BLAS would do, but its sums change with its thread count. Here the length alone fixes their order.
 """
 
 from libc.string cimport memcpy
@@ -138,4 +138,5 @@ def combine_rows(const double[:, ::1] factors, const double[:, ::1] rows, double
     cdef Pool pool = Pool()
     job.scratch = <double*>pool.take(team.n_threads * job.n_left * STRIP, sizeof(double))
     with nogil:
-        team.run(_combine_strips, &job, _n_tasks(&job), job.n_left * job.n_right * job.n_columns // STEPS_PER_ARC)
+        team.run(_combine_strips, &job, _n_tasks(&job),
+                 job.n_left * job.n_right * job.n_columns // STEPS_PER_ARC)

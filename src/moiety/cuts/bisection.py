@@ -99,9 +99,13 @@ def spectral_bisection(
             raise InputError("no cut has a conductance, as fewer than two nodes have any weight")
         side, eigenvalue, vector = _bisect(level, most, refine, tol, seed, team)
         value = cut_weight(graph, side, team)
+    inside, outside = (float((level.volumes * mask).sum()) for mask in (side, ~side))
     # Of two sides of equal volume, the first node's is returned.
-    if ((level.volumes * side).sum(), not side[0]) > ((level.volumes * ~side).sum(), side[0]):
+    if (inside, not side[0]) > (outside, side[0]):
         side = ~side
+    if smaller := min(inside, outside):
+        # The solver's eigenvalue errs on the high side, and no cut may beat the lower bound.
+        eigenvalue = min(eigenvalue, 2 * (value * graph._adjacency.rows.scale) / smaller)
     if most is None:
         side &= level.volumes > 0
     return SpectralCut(graph._names, graph, np.flatnonzero(side).astype(np.int32), value, eigenvalue, vector)
@@ -133,9 +137,11 @@ def _bisect(
         vector /= max(vector.min(), vector.max(), key=abs)
     best = _best_prefix(level, vectors[0] + ends, most, team)
     # Cheeger's inequality still holds when the eigenvalue is lost in rounding.
-    eigenvalue = min(max(float(values[1]), best.least_conductance**2 / 2), 2 * best.least_conductance)
+    eigenvalue = max(float(values[1]), best.least_conductance**2 / 2)
     if count == 3:
-        best = _turn(best, lambda a, b: _best_prefix(level, a * vectors[0] + b * vectors[1] + ends, most, team))
+        best = _turn(
+            best, lambda a, b: _best_prefix(level, a * vectors[0] + b * vectors[1] + ends, most, team)
+        )
     side = np.zeros(n, bool)
     side[best.nodes] = True
     if refine and most is None:
@@ -160,11 +166,13 @@ def _best_prefix(level: Level, keys: Floats, most: int | None, team: Team) -> _P
     cuts, conductances = sweep(level.rows, level.volumes, order, team)
     if most is None:
         # A side without volume must lose even to a conductance of 1.
-        linked = np.flatnonzero(level.volumes[order]) if conductances.min() >= 1 else [0]
-        scores, least, most = conductances, int(linked[0]) + 1, level.n_nodes - 1
+        linked = np.flatnonzero(level.volumes[order]) if conductances.min() >= 1 else [0, level.n_nodes - 1]
+        scores, least, most = conductances, int(linked[0]) + 1, int(linked[-1])
     else:
         scores, least = cuts, level.n_nodes - most
-    size = least + int(scores[least : most + 1].argmin())
+    allowed = scores[least : most + 1]
+    ties = least + np.flatnonzero(allowed == allowed.min())
+    size = ties[np.abs(2 * ties - level.n_nodes).argmin()]
     return _Prefix(float(scores[size]), order[:size], float(conductances.min()))
 
 

@@ -1,7 +1,7 @@
 """The lowest eigenvectors of a normalised Laplacian, by LOBPCG (Knyazev, 2001).
 
 Each round takes the best vectors in the span of the last ones, their last steps and their residuals. Where
-a walk mixes well, the residuals go through a Chebyshev polynomial, so that one round does the work of several.
+a walk mixes well, the residuals go through a Chebyshev polynomial, so one round does the work of several.
 Once the eigenvalues prove to be small, they go through an approximate inverse instead, and then meshes and
 roads take tens of rounds rather than thousands.
 """
@@ -29,17 +29,18 @@ _SLOW_EIGENVALUE = 0.05
 _PLANAR_DEGREE, _PATIENCE = 6, 10
 # With this few, a walk is slow and the factor cheap, so it is made at once.
 _TREELIKE_DEGREE = 2.75
-_REFRESH_ROUNDS = 64
-_MOST_ROUNDS = 20_000
+_MOST_ROUNDS, _MOST_STALLS = 20_000, 12
 _LEAST_TOLERANCE = 1e-8
-_ROUNDING = 1e-15
-_DEPENDENT = 1e-10
+_ROUNDING = 1e-14
+# Squared lengths, relative to what they came from, below which a direction is mostly rounding.
+_DEPENDENT, _SPENT = 1e-6, 1e-10
+_MOST_DRIFT = 1e4
 
 _PRODUCT = np.array([1.0, 0.0])
 # (T(s) - T(_POLE)) / (s - _POLE) for Chebyshev's T of degree 5, which is like 1 / (_POLE - s) on [-1, 1].
 # The degree is odd, so it stays positive where the spectrum runs past its estimated top.
 _POLE = 1.04
-_FILTER = np.polydiv([16.0, 0, -20, 0, 5, 0], [1, -_POLE])[0]
+_FILTER = np.polydiv([16.0, 0, -20, 0, 5, 0], [1, -_POLE])[0].astype(np.float64)
 _TOP_MARGIN = 1.2
 _PLAIN_ROUNDS = 3  # before the filter, to find the top
 
@@ -87,9 +88,9 @@ class _Solver:
         self.laplacian = Laplacian(self.rows, 1 / self.roots, loop_shares, team)
         self.patience = 0 if len(graph.indices) <= _PLANAR_DEGREE * graph.n_nodes else _PATIENCE
         self.factor: Factor | None = None
-        if _DENSE_NODES < graph.n_nodes and len(graph.indices) <= _TREELIKE_DEGREE * graph.n_nodes:
+        if graph.n_nodes > _DENSE_NODES and len(graph.indices) <= _TREELIKE_DEGREE * graph.n_nodes:
             self.factor = Factor(self.rows, self.roots, seed, team)
-        self.top = 0.0
+        self.top, self.drift = 0.0, 1.0
 
     def solve_densely(self, known: Floats, width: int) -> tuple[Floats, Floats]:
         matrix = np.eye(known.shape[1])
@@ -105,33 +106,44 @@ class _Solver:
         basis = np.full((6 * width, known.shape[1]), 0.0)
         vectors, residuals = basis[:width], basis[2 * width : 3 * width]
         fill_random(residuals, self.seed, len(known))
-        if self.factor is not None:
+        # The inverse gives a head start, but could turn several vectors the same way.
+        if self.factor is not None and width == 1:
             self._project(residuals, known)
             self.factor.solve(residuals)
-        values = self._improve(basis, known, 0)
+        values = self._improve(basis, known)
+        lowest, n_stalls = math.inf, 0
         for done in range(1, _MOST_ROUNDS):
             if self.factor is None and done >= self.patience and values[-1] < _SLOW_EIGENVALUE:
                 self.factor = Factor(self.rows, self.roots, self.seed, self.team)
-            # What is left along a known vector that is not exact would never shrink.
-            if len(known) > 1:
+            # What lies along an inexact known vector would never shrink, and the inverse would magnify it.
+            if len(known) > 1 or self.factor is not None:
                 self._project(residuals, known)
             error = self._precondition(residuals, basis[5 * width :], values, done >= _PLAIN_ROUNDS)
             if error <= self.tol:
                 return values, vectors
             solved = width * max(math.log(error) / math.log(self.tol), 0)
             self.team.advance(max(self.team.fraction, (len(known) - 1 + solved) * share_each))
-            values = self._improve(basis, known, done)
+            values = self._improve(basis, known)
+            # Only rounding can keep the eigenvalues from falling, and then no round will do better.
+            total = values.sum()
+            lowest, n_stalls = min(lowest, total), n_stalls + (total >= lowest)
+            if n_stalls == _MOST_STALLS:
+                return values, vectors
         raise ConvergenceError(f"the eigenvectors did not reach `tol=` in {_MOST_ROUNDS:,} rounds")
 
-    def _improve(self, basis: Floats, known: Floats, done: int) -> Floats:
+    def _improve(self, basis: Floats, known: Floats) -> Floats:
         """Replace the vectors by the best in the basis's span, and return their Rayleigh quotients."""
         width = len(basis) // 6
-        self._project(basis[2 * width : 3 * width], known)
+        removed = self._project(basis[2 * width : 3 * width], known)
         # Images are updated along with their vectors, and drift from them by rounding.
-        first = 0 if done % _REFRESH_ROUNDS == _REFRESH_ROUNDS - 1 else 2 * width
+        first, self.drift = (0, 1.0) if self.drift > _MOST_DRIFT else (2 * width, self.drift)
         self.laplacian.apply(_PRODUCT, basis[first : 3 * width], basis[3 * width + first :])
         products = dot_rows(basis[: 3 * width], basis, self.team, symmetric=True)
-        values, factors = _best_combinations(products, width)
+        # A residual that was nearly all removed is rounding, which may lie along the known vectors again.
+        spent = 2 * width + np.flatnonzero(products.diagonal()[2 * width :] < _SPENT * removed)
+        products[spent, spent] = 0
+        values, factors, magnification = _best_combinations(products, width)
+        self.drift *= magnification
         combine_rows(factors, basis, basis[: 5 * width], self.team)
         self.top = min(max(self.top, _TOP_MARGIN * values[-1]), 2)
         return values[:width]
@@ -155,12 +167,16 @@ class _Solver:
             self.laplacian.apply(_FILTER, residuals, residuals, _POLE - slope * values[-1], slope)
         return error
 
-    def _project(self, rows: Floats, known: Floats) -> None:
-        combine_rows(-dot_rows(rows, known, self.team), known, rows, self.team, add=True)
+    def _project(self, rows: Floats, known: Floats) -> Floats:
+        """Remove the rows' parts along the known vectors, and return those parts' squared lengths."""
+        parts = dot_rows(rows, known, self.team)
+        combine_rows(-parts, known, rows, self.team, add=True)
+        squares: Floats = np.square(parts).sum(1)
+        return squares
 
 
-def _best_combinations(products: Floats, width: int) -> tuple[Floats, Floats]:
-    """Return the Ritz values, and the factors that make the next basis, up to its last block of images."""
+def _best_combinations(products: Floats, width: int) -> tuple[Floats, Floats, float]:
+    """Return the Ritz values, the factors for the next basis, and how much those can magnify an error."""
     size = 3 * width
     overlaps, energies = products[:, :size], products[:, size:]
     lengths = np.sqrt(overlaps.diagonal())
@@ -174,7 +190,7 @@ def _best_combinations(products: Floats, width: int) -> tuple[Floats, Floats]:
     factors[0, :, :size] = factors[2, :, size:] = factors[3, :, size:] = best
     factors[1, :, width:size] = factors[4, :, size + width :] = best[:, width:]
     factors[2, :, :size] = -values[:width, None] * best
-    return values, factors.reshape(5 * width, -1)
+    return values, factors.reshape(5 * width, -1), spreads[n_dependent] ** -0.5
 
 
 def rising_order(keys: Floats) -> Positions:

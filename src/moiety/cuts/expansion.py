@@ -86,7 +86,7 @@ def expand_seeds(
     seeds: Iterable[list[Any] | set[Any]],
     *,
     max_size: int | None = ...,
-    sweep: str = ...,
+    sweep: str | None = ...,
     improve: bool = ...,
     damping: float = ...,
     tol: float | None = ...,
@@ -99,7 +99,7 @@ def expand_seeds(
     seeds: Iterable[Hashable],
     *,
     max_size: int | None = ...,
-    sweep: str = ...,
+    sweep: str | None = ...,
     improve: bool = ...,
     damping: float = ...,
     tol: float | None = ...,
@@ -111,7 +111,7 @@ def expand_seeds(
     seeds: Iterable[Any],
     *,
     max_size: int | None = None,
-    sweep: str = "first",
+    sweep: str | None = None,
     improve: bool = False,
     damping: float = 0.85,
     tol: float | None = None,
@@ -132,7 +132,7 @@ def expand_seeds(
         The most members, seeds included.
     sweep
         "first" stops at the first clear minimum of conductance. "best" goes on to the lowest, which is often
-        that of a much larger set.
+        that of a much larger set. The default is "best" if `max_size` is given, and otherwise "first".
     improve
         Then keep the subset of least conductance that holds the seeds, found by maximum flows.
     tol
@@ -144,6 +144,7 @@ def expand_seeds(
     [4, 5, 6, 10, 16]
     """
     graph = undirected(graph, "seed expansion", n_threads)
+    sweep = ("first" if max_size is None else "best") if sweep is None else sweep
     check_choice(sweep, "sweep", _RISES)
     damping = check_number(damping, "damping", below=1)
     nodes, starts, is_many = _seed_sets(graph, seeds)
@@ -154,7 +155,9 @@ def expand_seeds(
     rows = graph._adjacency.rows
     with start_team(n_threads, progress, "Expanding") as team:
         total, limits = _total_volume(graph, team), (damping, max_size or MAX_NODES, _RISES[sweep], False)
-        starts, nodes, conductances, cuts = push_and_sweep(rows, total, nodes, starts, tolerances, *limits, team)
+        starts, nodes, conductances, cuts = push_and_sweep(
+            rows, total, nodes, starts, tolerances, *limits, team
+        )
         conductances = conductances[starts[1:] - 1]
         if improve:
             from moiety.cuts.improvement import improve_sets
@@ -170,7 +173,7 @@ def expand_seeds(
 
 
 def _seed_sets(graph: Graph, seeds: Iterable[Any]) -> tuple[Positions, Offsets, bool]:
-    """Return each set's distinct positions, where each set starts, and whether they came as a list of sets."""
+    """Return the sets' distinct positions, where each starts, and whether they came as a list of sets."""
     if isinstance(seeds, str | bytes) or not isinstance(seeds, Iterable):
         raise InputError(f"`seeds=` must be a list of node names, such as [{seeds!r}]")
     items = list(seeds)
@@ -192,14 +195,18 @@ def _seed_sets(graph: Graph, seeds: Iterable[Any]) -> tuple[Positions, Offsets, 
     return (keys % graph.n_nodes).astype(np.int32), starts, True
 
 
-def _tolerances(graph: Graph, nodes: Positions, starts: Offsets, max_size: int | None, tol: float | None) -> Floats:
+def _tolerances(
+    graph: Graph, nodes: Positions, starts: Offsets, max_size: int | None, tol: float | None
+) -> Floats:
     if tol is not None:
         if check_number(tol, "tol", positive=True) < _LEAST_TOLERANCE:
             raise InputError(f"`tol=` cannot be below {_LEAST_TOLERANCE:g}")
         return np.full(len(starts) - 1, float(tol))
     wanted_arcs = len(graph.indices) * min((max_size or 0) / graph.n_nodes, 1)
     seed_arcs = np.add.reduceat(graph.indptr[nodes + 1] - graph.indptr[nodes], starts[:-1])
-    return 1 / np.maximum(_ARCS_PER_SEED_ARC * seed_arcs, max(_ARCS_PER_WANTED_ARC * wanted_arcs, _DEFAULT_ARCS))
+    least = max(_ARCS_PER_WANTED_ARC * wanted_arcs, _DEFAULT_ARCS)
+    tolerances: Floats = 1 / np.maximum(_ARCS_PER_SEED_ARC * seed_arcs, least)
+    return tolerances
 
 
 def _total_volume(graph: Graph, team: Team) -> float:

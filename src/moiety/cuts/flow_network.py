@@ -86,7 +86,10 @@ class FlowNetwork:
             return Solution(flow, shift)
         if self._reverse is None:
             self._reverse = self._network.reverse_arcs(team)
-        return Solution(Preflow(self._network, self._reverse, sources, targets, coarser, bound, interleaved, team), coarser)
+        return Solution(
+            Preflow(self._network, self._reverse, sources, targets, coarser, bound, interleaved, team),
+            coarser,
+        )
 
     def _touch_much(self, sources: Positions, targets: Positions) -> bool:
         """Return whether both ends have arcs to a good part of the nodes, as in segmentation."""

@@ -1,8 +1,8 @@
 """The subset of least conductance, by maximum flows (Lang and Rao, 2004).
 
 Tie each member of a set S to a source by cut(S) * volume(u), and multiply its edges by volume(S). A minimum
-cut between the source and the outside then holds a subset with a lower ratio, if there is one. Many sets share
-one network, so that small ones cost no more in Python than one large one.
+cut between the source and the outside then holds a subset with a lower ratio, if there is one. Many sets
+share one network, so that small ones cost no more in Python than one large one.
 """
 
 from itertools import pairwise
@@ -24,7 +24,7 @@ _LEAST_GAIN = 1e-12
 def improve_sets(
     graph: Graph, nodes: Positions, starts: Offsets, n_fixed: Offsets, team: Team
 ) -> tuple[Array, Floats, Floats]:
-    """Return which listed nodes stay, and each set's scaled cut and volume. Its first `n_fixed` always stay."""
+    """Return which listed nodes stay, and each set's scaled cut and volume. Its first `n_fixed` stay."""
     n_arcs = np.add.reduceat(graph.indptr[nodes + 1] - graph.indptr[nodes], starts[:-1])
     firsts = np.unique((np.cumsum(n_arcs) - n_arcs) // _BATCH_ARCS, return_index=True)[1]
     results = []
@@ -37,7 +37,7 @@ def improve_sets(
 
 
 class _Batch:
-    """Sets side by side. A member is known by its place in their list, and the place after the last is outside."""
+    """Sets side by side. A member goes by its place in their list, and the outside by the next place."""
 
     def __init__(self, graph: Graph, nodes: Positions, starts: Offsets, n_fixed: Offsets) -> None:
         self.n, self.n_sets = len(nodes), len(n_fixed)

@@ -96,11 +96,14 @@ class Level:
             places = (np.cumsum(firsts, dtype=np.int32) - 1)[groups]
             ends, weights = places[level.graph.edges()], level.graph.edge_weights()
             adjacency = Adjacency.from_edges(ends[:, 0], ends[:, 1], weights, n_groups, team, mirror=True)
-            level, side = self._around(adjacency, np.bincount(places, counts).astype(np.int64), team), side[firsts]
+            level, side = (
+                self._around(adjacency, np.bincount(places, counts).astype(np.int64), team),
+                side[firsts],
+            )
             yield Step(level, places, side)
 
     def refine(self, side: Array, least: int, most: int, key: int, team: Team) -> Array:
-        """Return a mask of `least` to `most` nodes whose cut is no heavier, by moving groups and then nodes."""
+        """Return a mask of `least` to `most` nodes with no heavier a cut. Groups move, and then nodes."""
         size = int(np.count_nonzero(side))
         most_count = min(size, self.n_nodes - size) // _GROUPS_PER_SIDE
         steps = list(self.coarsen(side, most_count, key, team)) if most_count > 1 else []

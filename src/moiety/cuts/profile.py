@@ -144,7 +144,9 @@ class _Search:
         if sizes[0] > 1:
             others, largest = order[: -sizes[0]], order[-sizes[0] :]
             part, count = self.level.part(largest, self.team), min(_N_VECTORS + 1, len(largest))
-            vectors = lowest_eigenvectors(part, labels[largest], count, _VECTOR_TOLERANCE, seed, self.team, share)[1]
+            vectors = lowest_eigenvectors(
+                part, labels[largest], count, _VECTOR_TOLERANCE, seed, self.team, share
+            )[1]
             for vector in vectors[1:]:
                 ranked = largest[rising_order(vector / np.sqrt(part.volumes))]
                 self._offer_both_ends(np.r_[ranked, others])
@@ -159,9 +161,11 @@ class _Search:
             fill_random(draws, key, scale)
             n_queries = math.ceil(max(_PUSHED_PER_ARC * n_arcs, _LEAST_PUSHED) * tol * (1 - _DAMPING))
             seeds = rising_order(draws[0])[:n_queries]
-            queries = seeds, np.arange(len(seeds) + 1), np.full(len(seeds), tol)
+            starts, tolerances = np.arange(len(seeds) + 1), np.full(len(seeds), tol)
             limits = _DAMPING, self.half, math.inf, True
-            starts, nodes, found, _ = push_and_sweep(level.rows, level.volumes.sum(), *queries, *limits, self.team)
+            starts, nodes, found, _ = push_and_sweep(
+                level.rows, float(level.volumes.sum()), seeds, starts, tolerances, *limits, self.team
+            )
             owners = np.repeat(np.arange(len(seeds)), np.diff(starts))
             places, least = np.arange(len(nodes)) - starts[owners], self.least.copy()
             np.minimum.at(least, places, found)
@@ -194,14 +198,16 @@ class _Search:
             self._improve([], side, band)
 
     def _improve(self, steps: list[Step], side: Array, band: int) -> None:
-        """Lower a set's conductance within its band, then shrink and grow it greedily through the sizes nearby."""
+        """Improve a set within its band, then shrink and grow it greedily to the sizes nearby."""
         least, most = int(self.band_ends[band - 1]) + 1, int(self.band_ends[band])
         side = self.level.descend(steps, side, least, most, True, self.team)
         size, sides = int(np.count_nonzero(side)), self.level.sides(side, True, self.team)
         shed, gained = sides.drain(1, size // 2), sides.drain(0, min(size, self.half - size))
         core, rest = side.copy(), ~side
         core[shed] = rest[gained] = False
-        order = np.concatenate((np.flatnonzero(core), shed[::-1], gained, np.flatnonzero(rest)), dtype=np.int32)
+        order = np.concatenate(
+            (np.flatnonzero(core), shed[::-1], gained, np.flatnonzero(rest)), dtype=np.int32
+        )
         self._offer(order, self._conductances(order)[1 : size + len(gained) + 1])
 
     def _conductances(self, order: Positions) -> Floats:
