@@ -7,13 +7,13 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from tests.helpers import THREAD_COUNTS, TWO_TRIANGLES, degenerate, graph_of, graphs, planted
 from hypothesis import given
 from hypothesis import strategies as st
 
 import moiety as mo
 from moiety.core._team import Team
 from moiety.cuts import flow_network
+from tests.helpers import THREAD_COUNTS, TWO_TRIANGLES, degenerate, graph_of, graphs, planted
 
 
 @pytest.fixture(params=["search", "pseudoflow", "forests"], scope="module")
@@ -31,12 +31,14 @@ def certified(graph, sources, targets, **options):
     cut = mo.max_flow(graph, sources, targets, **options)
     tails, heads = graph.edges().T
     capacities, flows, slack = graph.edge_weights(), cut.flows, 1e-12 * cut.value
-    assert np.all(flows <= capacities) and np.all(flows >= (0 if graph.directed else -capacities))
+    assert np.all(flows <= capacities)
+    assert np.all(flows >= (0 if graph.directed else -capacities))
     net = np.bincount(tails, flows, graph.n_nodes) - np.bincount(heads, flows, graph.n_nodes)
     sources, targets = graph.index(np.ravel(sources)), graph.index(np.ravel(targets))
     assert np.all(np.abs(np.delete(net, np.r_[sources, targets])) <= slack)
     assert abs(net[sources].sum() - cut.value) <= slack
-    assert cut.side[sources].all() and not cut.side[targets].any()
+    assert cut.side[sources].all()
+    assert not cut.side[targets].any()
     leaving = cut.side[tails] > cut.side[heads] if graph.directed else cut.side[tails] != cut.side[heads]
     assert abs(capacities[leaving].sum() - cut.value) <= slack
     assert len(cut.edges) == leaving.sum()
@@ -74,7 +76,9 @@ def layers(width, depth):
 @given(graphs(most_nodes=8), st.data())
 def test_the_cut_is_the_smallest_of_all_minimum_cuts(engine, graph, data):
     if graph.n_nodes > 1:
-        nodes = data.draw(st.lists(st.sampled_from(range(graph.n_nodes)), min_size=2, max_size=4, unique=True))
+        nodes = data.draw(
+            st.lists(st.sampled_from(range(graph.n_nodes)), min_size=2, max_size=4, unique=True)
+        )
         split = data.draw(st.integers(1, len(nodes) - 1))
         cut = certified(graph, nodes[:split], nodes[split:])
         assert (cut.value, set(cut.members)) == smallest_minimum_cut(graph, nodes[:split], nodes[split:])
@@ -87,7 +91,10 @@ def test_floats_of_any_scale(engine, directed, scales):
     for seed in range(12):
         ends = planted(150, 30, 8, 0.05, directed=directed, seed=seed).edges()
         weights = random.random(len(ends)) * 10.0 ** random.uniform(-scales, scales, len(ends))
-        graph, nodes = mo.Graph.from_edges(ends, weights, directed=directed, nodes=150), random.permutation(150)
+        graph, nodes = (
+            mo.Graph.from_edges(ends, weights, directed=directed, nodes=150),
+            random.permutation(150),
+        )
         certified(graph, nodes[: 1 + 3 * seed], nodes[-1 - seed :])
 
 

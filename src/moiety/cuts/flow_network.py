@@ -73,9 +73,9 @@ class FlowNetwork:
         shift = _BITS - bound
         sweeps = _SEARCH_SWEEPS if _SMALL_ARCS < self._n_arcs < 2**32 else math.inf
         interleaved = sweeps < math.inf and self._touch_much(sources, targets)
-        if not interleaved:
-            if (flow := self._search(sources, targets, shift, bound, sweeps, team)) is not None:
-                return Solution(flow, shift)
+        flow = None if interleaved else self._search(sources, targets, shift, bound, sweeps, team)
+        if flow is not None:
+            return Solution(flow, shift)
         # Pseudoflow fills all the terminals' arcs at once, and their sum needs bits of its own.
         ends = ((sources, False), (targets, True))
         total = max(self._network.capacity_at(nodes, entering, bound, True) for nodes, entering in ends)
@@ -86,7 +86,10 @@ class FlowNetwork:
             return Solution(flow, shift)
         if self._reverse is None:
             self._reverse = self._network.reverse_arcs(team)
-        return Solution(Preflow(self._network, self._reverse, sources, targets, coarser, bound, interleaved, team), coarser)
+        return Solution(
+            Preflow(self._network, self._reverse, sources, targets, coarser, bound, interleaved, team),
+            coarser,
+        )
 
     def _touch_much(self, sources: Positions, targets: Positions) -> bool:
         """Return whether both ends have arcs to a good part of the nodes, as in segmentation."""

@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from moiety.core._team import Team
+from moiety.core.adjacency import Adjacency
 from moiety.core.arrays import Array, Floats, Positions, read_only
 from moiety.core.convert import GraphLike, as_graph
 from moiety.core.cut import Cut
 from moiety.core.errors import InputError
 from moiety.core.graph import Graph
-from moiety.core.names import name_array
 from moiety.core.progress import Progress
+from moiety.core.report import Report
+from moiety.core.terminals import Terminals, find_terminals
 from moiety.core.threads import start_team
 from moiety.cuts.flow_network import Solution, network_of
-
-Terminals = Hashable | Iterable[Hashable]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,19 +53,29 @@ class FlowCut(Cut):
             flows = np.ldexp(units.astype(np.float64), -self._solution.shift)
         return read_only(np.clip(flows, 0 if graph.directed else -capacities, capacities) + 0.0)
 
+    def flow_graph(self) -> Graph:
+        """Return the same nodes and the edges in use, directed along the flow and weighted by it."""
+        used = np.flatnonzero(self.flows)
+        ends, flows = self._graph.edges()[used], self.flows[used]
+        tails, heads = np.where(flows[:, None] < 0, ends[:, ::-1], ends).T
+        team = start_team(self._n_threads)
+        return self._graph._with(
+            Adjacency.from_edges(tails, heads, abs(flows), len(self), team, mirror=False), True, Report()
+        )
+
 
 def max_flow(
     graph: GraphLike,
-    source: Terminals | None = None,
-    target: Terminals | None = None,
+    source: Terminals = None,
+    target: Terminals = None,
     *,
     n_threads: int | None = None,
     progress: Progress = None,
-) -> Cut:
+) -> FlowCut:
     """Return the greatest flow from `source` to `target`, and the minimum cut that stops it.
 
-    Weights are capacities, and an undirected edge carries flow either way. The result's `value` is the flow's,
-    its `side` is the smallest source side of any minimum cut, and its `flows` follow `graph.edges()`: below 0
+    Weights are capacities, and an undirected edge carries flow either way. The result has the flow's `value`.
+    Its `side` is the smallest source side of any minimum cut, and its `flows` follow `graph.edges()`: below 0
     where an undirected edge is used from its second node to its first.
 
     Whole capacities give an exact answer, for any flow below 2**60. Other capacities are rounded up, by about
@@ -90,9 +98,7 @@ def max_flow(
     (22.0, 16)
     """
     graph = graph if type(graph) is Graph else as_graph(graph, n_threads=n_threads)
-    sources, targets = _terminals(graph, source, "source", 1), _terminals(graph, target, "target", -1)
-    if shared := set(sources.tolist()).intersection(targets.tolist()):
-        raise InputError(f"the node {graph._names[min(shared)]!r} is both a `source=` and a `target=`")
+    sources, targets = find_terminals(graph, source, target)
     with start_team(n_threads, progress, "Maximum flow") as team:
         return flow_cut(graph, sources, targets, team)
 
@@ -110,19 +116,3 @@ def flow_cut(graph: Graph, sources: Positions, targets: Positions, team: Team) -
     cut = FlowCut(graph._names, graph, sources, value, targets, team.n_threads)
     vars(cut)["_solution"] = solution
     return cut
-
-
-def _terminals(graph: Graph, given: Any, keyword: str, mark: int) -> Positions:
-    if given is None:
-        marked = np.flatnonzero(graph.node_data.get("terminal", np.empty(0)) == mark)
-        if len(marked) == 0:
-            raise InputError(f"a flow needs `{keyword}=`, as the graph marks no node as one")
-        return marked.astype(np.int32)
-    is_one = isinstance(given, str | bytes) or not isinstance(given, Iterable)
-    # A tuple may be one node's name.
-    if is_one or (isinstance(given, tuple | frozenset) and graph._names.find(name_array([given]))[0] >= 0):
-        return graph.index([given])
-    positions = np.unique(graph.index(given))
-    if len(positions) == 0:
-        raise InputError(f"`{keyword}=` must name at least one node")
-    return positions
