@@ -120,14 +120,21 @@ def write_text(file: Any, rows: Rows, delimiter: str) -> None:
     elif rows.direction:
         file.write(f"# direction: {rows.direction}\n".encode())
     file.write(f"{'' if is_table else '# '}{delimiter.join(headings)}\n".encode())
+    for batch in rows.batches(names, values):
+        if is_table and rows.direction:
+            batch = batch.append_column("type", repeated(rows.direction.title(), len(batch)))
+        write_batch(file, batch, delimiter, quoting)
+
+
+def repeated(text: str, n_rows: int) -> Any:
+    return from_texts([text]).take(from_numpy(np.zeros(n_rows, np.int8)))
+
+
+def write_batch(file: Any, batch: Any, delimiter: str, quoting: bool = False) -> None:
     style = "needed" if quoting else "none"
     options = csv.WriteOptions(
         include_header=False, delimiter=delimiter, quoting_style=style, batch_size=8192
     )
-    for batch in rows.batches(names, values):
-        if is_table and rows.direction:
-            kinds = from_texts([rows.direction.title()]).take(from_numpy(np.zeros(len(batch), np.int8)))
-            batch = batch.append_column("type", kinds)
-        text = pa.BufferOutputStream()
-        csv.write_csv(batch, text, options, memory_pool=MEMORY)
-        file.write(text.getvalue())
+    text = pa.BufferOutputStream()
+    csv.write_csv(batch, text, options, memory_pool=MEMORY)
+    file.write(text.getvalue())

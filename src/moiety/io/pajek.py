@@ -1,7 +1,7 @@
 """Pajek's networks, and Infomap's, which add states, layers and paths to them."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,8 +13,10 @@ from moiety.core.multilayer import StateLinks, join_layers, state_graph
 from moiety.core.names import Names
 from moiety.core.report import Report
 from moiety.io.edge_list import EdgeList, build_graph
+from moiety.io.path_files import path_network, refuse_order
 from moiety.io.roles import Roles
-from moiety.io.sections import Section, whole_number
+from moiety.io.sections import Section, split_sections, whole_number
+from moiety.io.table import Rules
 from moiety.io.vertices import Vertices
 
 # Whether a section's links are arcs, if it says.
@@ -30,31 +32,36 @@ _LINK_SECTIONS = {
 }
 _LAYER_SECTIONS = ("multilayer", "multiplex", "intra", "inter")
 _AFTER_NETWORK = ("partition", "vector", "permutation", "cluster", "hierarchy")
+_LINK_LIST = re.compile(rb"(?:#[^\r\n]*+|[-+.e0-9\s]++)*+")
 _FIRST_HEADING = re.compile(
     rb"^[ \t]*\*(vertices|network|arcs|edges|links|paths|states|bipartite|multi|intra|partition)",
     re.IGNORECASE | re.MULTILINE,
 )
 
 
-@dataclass(frozen=True)
-class Rules:
-    directed: bool | None
-    weighted: bool
-    repeats: str | None
-    relax_rate: float
-    relax_limit: int | None
-    as_infomap: bool
-    """Names are ids, repeats add, and only `directed` gives a direction."""
-
-
-def has_sections(head: bytes) -> bool:
+def is_pajek(head: bytes, suffix: str) -> bool:
+    # Infomap's bare link lists, whose weights are optional, go by .net too.
+    if suffix == ".net" and _LINK_LIST.fullmatch(head[:4096].rpartition(b"\n")[0]):
+        return True
     found = _FIRST_HEADING.search(head[:65536].replace(b"\r", b"\n"))
     # Pajek allows a line or two of prose before the first heading.
     above = head[: found.start()].splitlines() if found else []
     return bool(found) and sum(1 for line in above if line.strip() and line.lstrip()[:1] not in b"#%") <= 2
 
 
-def read_network(sections: list[Section], rules: Rules, team: Team) -> Graph:
+def read_infomap(text: bytes, rules: Rules, team: Team) -> Graph:
+    return read_pajek(text, replace(rules, as_infomap=True), team)
+
+
+def read_pajek(text: bytes, rules: Rules, team: Team) -> Graph:
+    sections = split_sections(text)
+    if any(section.name == "paths" for section in sections):
+        return path_network(sections, rules, team)
+    refuse_order(rules.order)
+    return _read_network(sections, rules, team)
+
+
+def _read_network(sections: list[Section], rules: Rules, team: Team) -> Graph:
     sections = _first_network(sections)
     by_name = {section.name: section for section in sections}
     for section in sections:

@@ -4,12 +4,16 @@ import csv
 
 import numpy as np
 
+from moiety.core._team import Team
 from moiety.core.errors import InputError
+from moiety.core.graph import Graph
+from moiety.core.memory import memory_network
 from moiety.core.names import name_array
 from moiety.core.paths import Paths
 from moiety.io.headings import is_plain_integer
 from moiety.io.sections import Section, real_number, split_sections, whole_number
 from moiety.io.streams import Place, naming, read_text
+from moiety.io.table import Rules
 from moiety.io.vertices import Vertices
 
 
@@ -23,6 +27,22 @@ def read_paths(
     """
     with naming(path):
         return paths_of(split_sections(read_text(path, encoding)), delimiter, counts)
+
+
+def read_path_network(text: bytes, rules: Rules, team: Team) -> Graph:
+    return path_network(split_sections(text), rules, team)
+
+
+def path_network(sections: list[Section], rules: Rules, team: Team) -> Graph:
+    order = 1 if rules.order is None else rules.order
+    graph = memory_network(paths_of(sections, rules.delimiter), order, n_threads=team.n_threads)
+    graph = graph if rules.weighted else graph.unweighted()
+    return graph.to_undirected() if rules.directed is False else graph
+
+
+def refuse_order(order: int | None) -> None:
+    if order is not None:
+        raise InputError('`order=` applies only to paths; for one path a line, say `format="paths"`')
 
 
 def paths_of(sections: list[Section], delimiter: str | None = None, counts: bool | None = None) -> Paths:

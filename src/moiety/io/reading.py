@@ -3,30 +3,26 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
+from moiety.core._team import Team
 from moiety.core.checks import check_choice
 from moiety.core.errors import InputError
 from moiety.core.graph import Graph
-from moiety.core.memory import memory_network
 from moiety.core.names import Names
 from moiety.core.progress import Progress
 from moiety.core.threads import start_team
 from moiety.io.arrow import release_memory
 from moiety.io.edge_list import EdgeList, build_graph, read_edges, use_nodes
-from moiety.io.formats import NETWORK_FORMATS, find_format
+from moiety.io.formats import TableFormat, find_format, find_table_format, recognize
 from moiety.io.headings import is_number
 from moiety.io.node_table import read_nodes
-from moiety.io.pajek import Rules, has_sections, read_network
-from moiety.io.path_files import paths_of
-from moiety.io.sections import Section, split_sections
+from moiety.io.path_files import refuse_order
 from moiety.io.streams import Place, naming, open_input, suffixes
-from moiety.io.table import Column, Options, Table
+from moiety.io.table import Column, Options, Rules, Table
 from moiety.io.text import open_text, read_head, text_table
-
-_LINK_LIST = re.compile(rb"(?:#[^\r\n]*+|[-+.e0-9\s]++)*+")
 
 
 def read(
@@ -49,7 +45,7 @@ def read(
     n_threads: int | None = None,
     progress: Progress = None,
 ) -> Graph:
-    """Read an edge list (text, CSV, TSV or Parquet), a Pajek or Infomap network, or paths.
+    """Read an edge list (text, CSV, TSV or Parquet), a Pajek, Infomap or DIMACS network, or paths.
 
     The delimiter, header, weights and direction are told from the file, and `graph.report` says what was
     assumed. Takes O(size) time.
@@ -59,9 +55,9 @@ def read(
     path
         A path, or a file open in binary mode.
     format
-        "text", "csv", "tsv", "parquet", "pajek" or "paths". By default the suffix and first lines decide.
-        "infomap" is "pajek" by Infomap's rules: names are ids, repeats add, and only `directed` gives
-        a direction.
+        "text", "csv", "tsv", "parquet", "pajek", "paths" or "dimacs". By default the suffix and first lines
+        decide. "infomap" is "pajek" by Infomap's rules: names are ids, repeats add, and only `directed`
+        gives a direction.
     directed
         Overrules the file. A file that does not say is assumed undirected, and cannot be ranked by flow.
     columns
@@ -90,22 +86,15 @@ def read(
     with start_team(n_threads, progress, "Reading") as team:
         with naming(path), open_input(path) as (file, raw):
             opened = _open(path, file, format, options)
-            if isinstance(opened, list):
-                rules = Rules(
-                    directed, weight is not False, repeats, relax_rate, relax_limit, format == "infomap"
-                )
+            if not isinstance(opened, Table):
                 for keyword, value in {"columns": columns, "nodes": nodes, "two_mode": two_mode}.items():
                     if value is not None:
                         raise InputError(f"`{keyword}=` applies only to edge lists")
-                if format == "paths" or options.suffix == ".ngram" or any(s.name == "paths" for s in opened):
-                    paths = paths_of(opened, delimiter)
-                    graph = memory_network(paths, 1 if order is None else order, n_threads=n_threads)
-                    graph = graph.unweighted() if weight is False else graph
-                    return graph.to_undirected() if directed is False else graph
-            if order is not None:
-                raise InputError('`order=` applies only to paths; for one path a line, say `format="paths"`')
-            if isinstance(opened, list):
-                return read_network(opened, rules, team)
+                rules = Rules(
+                    directed, weight is not False, repeats, relax_rate, relax_limit, order, delimiter
+                )
+                return opened(rules, team)
+            refuse_order(order)
             edges = read_edges(opened, options, two_mode, team, _share_read(raw))
         if nodes is not None:
             _add_nodes(edges, nodes, encoding)
@@ -117,18 +106,18 @@ def read(
     return graph
 
 
-def _open(path: Place, file: Any, format: str | None, options: Options) -> Table | list[Section]:
-    kind = None if format in NETWORK_FORMATS else find_format(path, format, writing=False)
-    if kind is not None and kind.open is not open_text:
+def _open(
+    path: Place, file: Any, format: str | None, options: Options
+) -> Table | Callable[[Rules, Team], Graph]:
+    kind = find_format(path, format, writing=False)
+    if isinstance(kind, TableFormat) and kind.open is not open_text:
         return kind.open(file, options)
     head, blocks = read_head(file, options.encoding)
-    # Infomap's bare link lists, whose weights are optional, go by .net too.
-    is_link_list = options.suffix == ".net" and _LINK_LIST.fullmatch(head[:4096].rpartition(b"\n")[0])
-    if kind is None or (
-        format is None and (options.suffix == ".ngram" or is_link_list or has_sections(head))
-    ):
-        return split_sections(b"".join([head, *blocks]))
-    return text_table(head, blocks, options)
+    if isinstance(kind, TableFormat) and format is None:
+        kind = recognize(head, options.suffix) or kind
+    if isinstance(kind, TableFormat):
+        return text_table(head, blocks, options)
+    return partial(kind.read, b"".join([head, *blocks]))
 
 
 def _add_nodes(edges: EdgeList, nodes: Any, encoding: str) -> None:
@@ -141,7 +130,7 @@ def _add_nodes(edges: EdgeList, nodes: Any, encoding: str) -> None:
 
     options = Options(encoding, suffix=suffixes(nodes)[0], is_node=is_node)
     with naming(nodes), open_input(nodes) as (file, _):
-        table = find_format(nodes, None, writing=False).open(file, options)
+        table = find_table_format(nodes, None, writing=False).open(file, options)
         use_nodes(edges, *read_nodes(table))
     edges.notes += [f"in the node table, {note}" for note in table.notes]
 

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -42,22 +43,25 @@ class Section:
             return None
         return whole_number(self.arguments[position], self.line)
 
-    def links(self, n_ids: int) -> tuple[Array, Floats | None, Offsets]:
-        """Return rows of ids, their weights if any row has one, and their lines."""
+    def links(self, n_ids: int, exact: bool = False) -> tuple[Array, Floats | None, Offsets]:
+        """Return rows of ids, their weights if any row has one, and their lines.
+
+        An `exact` row must have a weight, and nothing after it.
+        """
+        widths = (n_ids + 1, n_ids + 1) if exact else (n_ids, 1 << 30)
         ids, weights, lines = [np.empty((0, n_ids), np.int64)], [np.empty(0)], [np.empty(0, np.int64)]
         weighted, line, start = False, self.line, 0
         while start < len(self.body):
             end = self.body.find(b"\n", start + _CHUNK_BYTES) + 1 or len(self.body)
-            text, rows, n_used, line, _, _ = tidy(
-                self.body[start:end], 32, line, n_ids + 1, n_ids, 1 << 30, b""
-            )
+            text, rows, n_used, line, _, _ = tidy(self.body[start:end], 32, line, n_ids + 1, *widths, b"")
             if start + n_used < end:
-                raise InputError(f"line {line}: a link needs {n_ids} ids, and its quotes closed")
+                rest = " and a weight, and no more" if exact else ", and its quotes closed"
+                raise InputError(f"line {line}: a link needs {n_ids} ids{rest}")
             start = end
             if len(rows):
                 batch = parse_rows(text, rows, " ", range(n_ids + 1), None)
                 ids.append(np.column_stack([_ids(batch, column) for column in range(n_ids)]))
-                given = _weights(batch, n_ids)
+                given = _numbers(batch, n_ids) if exact else _weights(batch, n_ids)
                 weights.append(np.ones(len(rows)) if given is None else given)
                 weighted = weighted or given is not None
                 lines.append(rows)
@@ -76,8 +80,13 @@ class Section:
         return values, np.fromiter(map(len, rows), np.int64, len(rows))
 
 
+def plain_lines(text: bytes) -> bytes:
+    """Return the text with a line feed before and after every line."""
+    return b"\n" + text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") + b"\n"
+
+
 def split_sections(text: bytes) -> list[Section]:
-    text = b"\n" + text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") + b"\n"
+    text = plain_lines(text)
     sections, start = [Section("", [], 0, b"")], 0
     for heading in _HEADING.finditer(text):
         last = sections[-1]
@@ -119,7 +128,11 @@ def _weights(batch: Batch, column: int) -> Floats | None:
     absent = rf"^(?i:|[#%].*|{_DRAWING_WORDS})$"
     if pc.match_substring_regex(texts, absent).false_count == 0:
         return None
-    weights = to_floats(batch, pc.replace_substring_regex(texts, absent, "1", max_replacements=1), texts)
+    return _numbers(batch, column, pc.replace_substring_regex(texts, absent, "1", max_replacements=1))
+
+
+def _numbers(batch: Batch, column: int, cleaned: Any = None) -> Floats:
+    weights = to_floats(batch, batch.arrays[column] if cleaned is None else cleaned, batch.arrays[column])
     if (row := first_invalid(weights)) is not None:
         raise InputError(f"{batch.where(row)}: the weight {weights[row]} must be finite and not negative")
     return weights

@@ -27,6 +27,21 @@ class Options:
         return self.is_node is not None
 
 
+@dataclass(frozen=True)
+class Rules:
+    """What the caller said about a file that is read whole."""
+
+    directed: bool | None
+    weighted: bool
+    repeats: str | None
+    relax_rate: float
+    relax_limit: int | None
+    order: int | None
+    delimiter: str | None
+    as_infomap: bool = False
+    """Names are ids, repeats add, and only `directed` gives a direction."""
+
+
 class Batch(NamedTuple):
     """Some rows, as an Arrow array for each column that was asked for."""
 

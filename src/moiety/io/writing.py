@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from contextlib import ExitStack
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from moiety.core.convert import GraphLike, borrow
 from moiety.core.errors import InputError
 from moiety.core.results import TableResult
+from moiety.core.terminals import Terminals
 from moiety.io.export import Rows
-from moiety.io.formats import FORMATS, TREE_SUFFIXES, find_format
+from moiety.io.formats import FORMATS, TREE_SUFFIXES, Format, TableFormat, find_format, find_table_format
 from moiety.io.streams import Place, name_of, naming, open_output, suffixes
 from moiety.io.tree_export import write_tree
 
@@ -25,6 +27,8 @@ def write(
     nodes: str | os.PathLike[str] | Literal[False] | None = None,
     level: int | None = None,
     physical: bool = False,
+    source: Terminals = None,
+    target: Terminals = None,
 ) -> None:
     """Write a graph's edges, or a result's table, in the format and compression that the suffix names.
 
@@ -38,6 +42,8 @@ def write(
     level, physical
         A `Hierarchy` also goes to Infomap's .tree, .ftree, .clu and .nwk. `level` picks the modules for
         .clu, by default the top ones, and `physical` lists physical nodes in place of states.
+    source, target
+        For a DIMACS .max file, as in `max_flow`.
     """
     tree_format = format or TREE_SUFFIXES.get(suffixes(path)[0])
     if tree_format and tree_format not in FORMATS:
@@ -46,7 +52,9 @@ def write(
     if level is not None or physical:
         raise InputError("`level=` and `physical=` apply only to Infomap's formats")
     with naming(path):
-        outputs = [(path, find_format(path, format, writing=True), _rows(graph_or_result, nodes))]
+        outputs = [
+            (path, _writer(graph_or_result, find_format(path, format, writing=True), nodes, source, target))
+        ]
     if nodes:
         if isinstance(graph_or_result, TableResult):
             raise InputError("`nodes=` is for graphs: a result's table already lists every node")
@@ -55,10 +63,26 @@ def write(
         graph = borrow(graph_or_result, None)
         with naming(nodes):
             rows = Rows.of_nodes(graph._names, "id", graph.node_data)
-            outputs.append((nodes, find_format(nodes, None, writing=True), rows))
+            table = find_table_format(nodes, None, writing=True)
+            outputs.append((nodes, lambda file: table.write(file, rows)))
     with ExitStack() as stack:
-        for place, kind, rows in outputs:
-            kind.write(stack.enter_context(open_output(place)), rows)
+        for place, write_to in outputs:
+            write_to(stack.enter_context(open_output(place)))
+
+
+def _writer(
+    content: GraphLike | TableResult, kind: Format, nodes: object, source: Terminals, target: Terminals
+) -> Callable[[Any], None]:
+    if isinstance(kind, TableFormat):
+        if source is not None or target is not None:
+            raise InputError("`source=` and `target=` apply only to DIMACS files")
+        rows = _rows(content, nodes)
+        return lambda file: kind.write(file, rows)
+    if isinstance(content, TableResult):
+        raise InputError("this format holds a network, and not a result: use .csv or the like")
+    graph, write_graph = borrow(content, None), kind.write
+    assert write_graph is not None
+    return lambda file: write_graph(file, graph, source, target)
 
 
 def _rows(graph_or_result: GraphLike | TableResult, nodes: object) -> Rows:
