@@ -11,6 +11,8 @@ from moiety.cli.command import Command, emit, summarize
 @options.output
 @click.option("--write-nodes", metavar="PATH", help="Also write a node table, which keeps isolated nodes.")
 @click.option("--drop-isolated", is_flag=True, help="Leave out the nodes that have no edge.")
+@options.sources
+@options.targets
 @options.threads
 @options.as_json
 @click.argument("destination", required=False)
@@ -20,6 +22,8 @@ def convert(
     output: str | None,
     write_nodes: str | None,
     drop_isolated: bool,
+    sources: tuple[str, ...],
+    targets: tuple[str, ...],
     threads: int | None,
     as_json: bool,
 ) -> None:
@@ -29,5 +33,6 @@ def convert(
     if write_nodes and drop_isolated:
         raise click.UsageError("--write-nodes and --drop-isolated contradict each other")
     graph = source.read(threads, destination or output, write_nodes)
-    emit(graph, destination or output, nodes=False if drop_isolated else write_nodes)
+    ends = {"source": options.node_names(graph, sources), "target": options.node_names(graph, targets)}
+    emit(graph, destination or output, nodes=False if drop_isolated else write_nodes, **ends)
     summarize(graph, as_json, {})

@@ -2,8 +2,9 @@
 
 import functools
 import inspect
+import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +19,10 @@ output = click.option(
 )
 threads = click.option("--threads", type=int, help="Threads to use. [default: all that are allowed]")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
+sources = click.option(
+    "--source", "sources", multiple=True, metavar="NAME", help="Where flow starts; repeat it for several."
+)
+targets = click.option("--target", "targets", multiple=True, metavar="NAME", help="Where flow ends.")
 
 _RESULT_FILES = (".clu", ".tree", ".ftree", ".vec")
 _READING = {
@@ -32,7 +37,9 @@ _READING = {
         "--two-mode/--one-mode", default=None, help="Whether the columns number their nodes separately."
     ),
     "repeats": click.option("--repeats", type=click.Choice(["sum", "first"]), help="How to merge repeats."),
-    "format": click.option("--format", metavar="NAME", help="text, csv, tsv, parquet, pajek or paths."),
+    "format": click.option(
+        "--format", metavar="NAME", help="text, csv, tsv, parquet, pajek, paths or dimacs."
+    ),
     "encoding": click.option("--encoding", default="utf-8-sig", metavar="NAME", help="[default: UTF-8]"),
     "delimiter": click.option("--delimiter", metavar="CHAR", help="Between fields; ' ' is any blanks."),
     "header": click.option("--header/--no-header", default=None, help="Whether the first row is a header."),
@@ -58,9 +65,9 @@ class Source:
         )
 
 
-def keywords_for(method: str, given: dict[str, Any]) -> dict[str, Any]:
+def keywords_for(method: str, given: dict[str, Any], function: str | None = None) -> dict[str, Any]:
     """Return the options that were given, and refuse any that the method lacks or needs."""
-    parameters = inspect.signature(getattr(mo, method)).parameters
+    parameters = inspect.signature(getattr(mo, function or method)).parameters
     for name, value in given.items():
         if value is not None and name not in parameters:
             raise InputError(f"`{name}=` does not apply to --method {method}")
@@ -75,6 +82,12 @@ def keywords_for(method: str, given: dict[str, Any]) -> dict[str, Any]:
 
 def number_or_text(text: str | None) -> int | str | None:
     return int(text) if text and text.isascii() and text.isdecimal() else text
+
+
+def node_names(graph: "mo.Graph", texts: Sequence[str]) -> list[int | str] | None:
+    """Return the names that an option lists, typed as the graph's are, or None if it lists none."""
+    are_numbers = graph.names.dtype != object
+    return [int(t) if are_numbers and re.fullmatch(r"-?[0-9]{1,19}", t) else t for t in texts] or None
 
 
 def reads_graph(command: Callable[..., None]) -> Callable[..., None]:
