@@ -61,7 +61,7 @@ def segmentation(size, smoothness, seed=0):
         np.column_stack((pixels[:-1].ravel(), pixels[1:].ravel())),
     ]
     bright, nodes = random.random(size * size) < 0.5, pixels.ravel()
-    ends = np.r_[pairs, pairs[:, ::-1], np.column_stack((bright * nodes, np.where(bright, 1, nodes)))]
+    ends = np.r_[pairs, pairs[:, ::-1], np.column_stack((~bright * nodes, np.where(bright, 1, nodes)))]
     weights = random.random(len(ends)) * np.where(ends.min(axis=1) > 1, smoothness, 1)
     return mo.Graph.from_edges(ends, weights, directed=True)
 

@@ -38,6 +38,19 @@ def test_cuts_between_groups(scales):
         assert checked(graph).value == pytest.approx(by_flows(graph), rel=1e-12, abs=0)
 
 
+@pytest.mark.parametrize("scale", [1, 0.1, 1e-300, 1e307])
+def test_regular_graphs_that_hardly_contract(scale):
+    random = np.random.default_rng(0)
+    for n_bridges in [1, 2, 3, 4, 5, 6] * 3:
+        rings = [first + random.permutation(40) for first in (0, 40) for _ in range(3)]
+        bridges = random.integers(0, 40, (n_bridges, 2)) + np.array([0, 40])
+        ends = np.concatenate([bridges, *(np.column_stack((ring, np.roll(ring, 1))) for ring in rings)])
+        weights = np.full(len(ends), scale, float)
+        weights[0] *= random.choice([1, 1e-7])
+        graph = mo.Graph.from_edges(ends, weights)
+        assert checked(graph).value == pytest.approx(by_flows(graph), rel=1e-12, abs=0)
+
+
 def test_chains_of_followers_do_not_hide_a_cut():
     cliques = [edge for first in (0, 5) for edge in itertools.combinations(range(first, first + 5), 2)]
     ends = np.array([*cliques, (0, 10), (10, 11), (11, 12), (12, 5)])

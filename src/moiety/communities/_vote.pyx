@@ -2,6 +2,7 @@
 
 from moiety.core._pool cimport Pool
 from moiety.core._rows cimport Csr, Rows
+from moiety.core._shims cimport prefetch
 from moiety.core._tally cimport Tallies, Tally, add_to_tally, close_tally, open_tally
 from moiety.core._team cimport Team, n_pieces
 from moiety.core._types cimport edge_t, node_t
@@ -14,6 +15,7 @@ cdef double TIE = 1e-12
 cdef enum:
     UNDECIDED = -1
     TASK_VOTERS = 1024
+    AHEAD = 8
 
 cdef enum Rule:
     UNANIMOUS
@@ -42,12 +44,13 @@ cdef inline double _weight(const Csr* csr, edge_t arc) noexcept nogil:
 
 cdef node_t _ballot(const Round* vote, node_t u, Tally* tally) noexcept nogil:
     cdef const Csr* csr = vote.csr
-    cdef double strongest = 0, most = 0
+    cdef double strongest = csr.weights == NULL, most = 0
     cdef node_t i, n_best = 0, first_best = vote.n_leaders
     cdef edge_t e
     # Each row has its own scale, as weights may lie too far apart for one.
-    for e in range(csr.indptr[u], csr.indptr[u + 1]):
-        strongest = max(strongest, _weight(csr, e) * (vote.choices[csr.indices[e]] != UNDECIDED))
+    if csr.weights != NULL:
+        for e in range(csr.indptr[u], csr.indptr[u + 1]):
+            strongest = max(strongest, csr.weights[e] * (vote.choices[csr.indices[e]] != UNDECIDED))
     for e in range(csr.indptr[u], csr.indptr[u + 1]):
         if vote.choices[csr.indices[e]] != UNDECIDED and _weight(csr, e) > 0:
             add_to_tally(tally, vote.choices[csr.indices[e]], _weight(csr, e) / strongest)
@@ -67,6 +70,7 @@ cdef int _cast_ballots(void* context, Py_ssize_t task, int thread) noexcept nogi
     cdef node_t u
     for i in range(task * TASK_VOTERS, min((task + 1) * TASK_VOTERS, vote.n_voters)):
         u = vote.voters[i]
+        prefetch(&vote.csr.indices[vote.csr.indptr[vote.voters[min(i + AHEAD, vote.n_voters - 1)]]])
         if open_tally(&vote.tallies[thread], vote.csr.indptr[u + 1] - vote.csr.indptr[u], vote.n_leaders) < 0:
             return -1
         vote.ballots[i] = _ballot(vote, u, &vote.tallies[thread])
@@ -120,6 +124,7 @@ def follow_leaders(Rows rows, const node_t[::1] leaders, Team team):
                     states[u], waiting[n_waiting] = WAITING, u
                     n_waiting += 1
             for i in range(vote.n_voters):
+                prefetch(&rows.csr.indices[rows.csr.indptr[vote.voters[min(i + AHEAD, vote.n_voters - 1)]]])
                 if vote.ballots[i] != UNDECIDED:
                     n_next = _call_neighbours(&vote, vote.voters[i], states, coming, n_next)
                     n_decided += 1

@@ -1,9 +1,10 @@
 """The global minimum cut by repeated contraction (Nagamochi, Ono and Ibaraki, 1994).
 
-The lightest node of any round gives the best cut so far. A scan that always takes the node most tightly tied to
-those before it proves, for most edges, that no lighter cut crosses them, and these are contracted. Ties count
-only up to the best cut (Henzinger, Noe and Schulz, 2019), which spares the heap most of its work. Padberg and
-Rinaldi's test, of a node with half its weight on one edge, folds up the chains where scans make little headway.
+The lightest node of any round gives the best cut so far. A scan that always takes the node most tightly tied
+to those before it proves, for most edges, that no lighter cut crosses them, and these are contracted. Ties
+count only up to the best cut (Henzinger, Noe and Schulz, 2019), which spares the heap most of its work.
+Padberg and Rinaldi's test, of a node with half its weight on one edge, folds up chains. If a round still
+makes little headway, flows finish the job.
 """
 
 from libc.math cimport INFINITY
@@ -15,10 +16,14 @@ from moiety.core._rows cimport Csr, Rows
 from moiety.core._sets cimport find_root, singletons
 from moiety.core._team cimport Team
 from moiety.core._types cimport edge_t, node_t
+from moiety.cuts._absorption cimport absorb
 
 import numpy as np
 
 cdef double SCANNED = -1
+
+cdef enum:
+    STALLED = 8  # a round must remove one node in this many
 
 cdef enum:
     UNPAIRED = 0
@@ -134,6 +139,8 @@ def lightest_cut(Rows rows, Team team):
     cdef double least, best = INFINITY
     cdef Storage storages[2]
     cdef int turn
+    cdef node_t n_before
+    cdef unsigned char* found
     with nogil:
         for turn in range(2):
             storages[turn].indptr = <edge_t*>lasting.take(n + 1, sizeof(edge_t))
@@ -160,8 +167,16 @@ def lightest_cut(Rows rows, Team team):
             groups.build(labels, csr.n_nodes, csr.n_nodes)
             for u in range(n):
                 owners[u] = labels[owners[u]]
-            turn = 1 - turn
+            turn, n_before = 1 - turn, csr.n_nodes
             _contract(&csr, labels, groups, storages[turn], pool, team)
             team.fraction = 1 - csr.n_nodes / <double>n
             team.poll(n)
+            if n_before - csr.n_nodes < n_before // STALLED and best < INFINITY:
+                found = <unsigned char*>pool.take(csr.n_nodes, 1)
+                least = absorb(&csr, best, found, pool, team)
+                if least < best:
+                    best = least
+                    for u in range(n):
+                        view[u] = found[owners[u]]
+                break
     return best, side.view(bool)

@@ -68,7 +68,8 @@ cdef class Search:
         self.carriers = <node_t*>self.pool.take(n, sizeof(node_t))
         self.waves[OUT].found = <node_t*>self.pool.take(n, sizeof(node_t))
         self.waves[OUT].path = <node_t*>self.pool.take(n, sizeof(node_t))
-        self.waves[IN].found, self.waves[IN].path = self.waves[OUT].found + n - 1, self.waves[OUT].path + n - 1
+        self.waves[IN].found = self.waves[OUT].found + n - 1
+        self.waves[IN].path = self.waves[OUT].path + n - 1
         self.waves[OUT].step, self.waves[IN].step = 1, -1
         self.n_lasting = self.pool.n_blocks
 

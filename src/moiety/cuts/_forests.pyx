@@ -3,7 +3,7 @@
 One forest grows from the excesses and one from the deficits. Where they touch, flow goes from root to root,
 and the nodes that this cuts off look for new parents. A grower keeps to a range of nodes, so separate ranges
 can grow at once on one scratch. A later grower over several of them keeps their forests, and starts from the
-nodes that had arcs out of their range (Liu and Sun, 2010). It has no polynomial bound: callers limit its work.
+nodes that had arcs out of their range (Liu and Sun, 2010). It has no polynomial bound: limit its work.
 """
 
 from libc.stdint cimport INT32_MAX, uint32_t
@@ -185,7 +185,8 @@ cdef void _augment(Grower* grower, arc_t arc, node_t tail, node_t head) noexcept
         _adopt(grower, grower.orphans[grower.n_orphans])
 
 
-cdef inline void _scan(Grower* grower, node_t u, const unsigned char* is_terminal, int64_t work) noexcept nogil:
+cdef inline void _scan(Grower* grower, node_t u, const unsigned char* is_terminal,
+                       int64_t work) noexcept nogil:
     cdef Residual* network = &grower.network
     cdef Link* links = grower.links
     cdef unsigned char kind = grower.kinds[u]

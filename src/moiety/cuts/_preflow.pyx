@@ -14,7 +14,7 @@ from moiety.core._shims cimport fetch_add
 from moiety.core._team cimport Team, n_pieces
 from moiety.core._types cimport edge_t, node_t
 from moiety.cuts._forests cimport Grower, choose_range, forest_bytes, grow, plant, resume
-from moiety.cuts._network cimport IN, OUT, Network, Units, in_units, units_for
+from moiety.cuts._network cimport OUT, Network, Units, in_units, units_for
 from moiety.cuts._pseudoflow cimport Solver, advance, begin, scratch_bytes
 from moiety.cuts._residual cimport Residual, arc_t, list_source_side
 

@@ -2,8 +2,8 @@
 
 Nodes form trees, and only a root holds an excess or a deficit. A label bounds a node's distance to a deficit,
 and never falls from parent to child. A tree with an excess hangs itself on a node one label lower and sends
-the excess to the new root, splitting wherever an arc fills. As in push-relabel, a search now and then restores
-exact distances, but only above the lowest level that has changed.
+the excess to the new root, splitting wherever an arc fills. As in push-relabel, a search now and then
+restores exact distances, but only above the lowest level that has changed.
 
 Nothing here allocates or uses threads. Call `begin`, then `advance` until it returns False.
 """
@@ -228,7 +228,7 @@ cdef void _retire(Solver* solver, node_t u) noexcept nogil:
 
 cdef bint advance(Solver* solver, int64_t work) noexcept nogil:
     """Do about this many steps, and return whether there are more to do."""
-    cdef node_t root, level, n = solver.network.n_nodes
+    cdef node_t root, level, n_stale, n = solver.network.n_nodes
     cdef int64_t started = solver.work
     cdef int64_t node_work = WORK_PER_SEARCH * (solver.network.indptr[n] // max(n, 1) + VISIT_WORK + 1)
     while solver.work - started < work:
@@ -238,7 +238,8 @@ cdef bint advance(Solver* solver, int64_t work) noexcept nogil:
         if level < 0:
             return False
         solver.lowest = min(solver.lowest, max(level - 1, 0))
-        if solver.work - solver.searched_at > node_work * (solver.n_ordered - solver.levels[solver.lowest].start):
+        n_stale = solver.n_ordered - solver.levels[solver.lowest].start
+        if solver.work - solver.searched_at > node_work * n_stale:
             _search(solver)
             continue
         root = solver.levels[level].first_root

@@ -50,8 +50,8 @@ class FlowCut(Cut):
         units = self._solution.flow.flows(team)[graph._each_edge_once()[1] if is_given is None else is_given]
         capacities = graph.edge_weights()
         with np.errstate(over="ignore", under="ignore"):
-            flows = np.ldexp(units.astype(np.float64), -self._solution.shift)
-        return read_only(np.clip(flows, 0 if graph.directed else -capacities, capacities) + 0.0)
+            flows: Floats = np.ldexp(units.astype(np.float64), -self._solution.shift)
+        return read_only(np.clip(flows, 0 if graph.directed else -capacities, capacities, out=flows))
 
     def flow_graph(self) -> Graph:
         """Return the same nodes and the edges in use, directed along the flow and weighted by it."""

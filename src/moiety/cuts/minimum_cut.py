@@ -19,7 +19,7 @@ def min_cut(graph: GraphLike, *, n_threads: int | None = None, progress: Progres
     Nothing asks the sides to be balanced, so the answer is often one weakly tied node. To find a division,
     use `spectral_bisection`, which weighs a cut against the size of its sides.
 
-    Takes O(n (m + n log n)) time at worst, and on most graphs a few passes over the edges.
+    Takes a few passes over the edges on most graphs, and at worst the time of n maximum flows.
 
     >>> from moiety import karate
     >>> cut = min_cut(karate().unweighted())
