@@ -16,12 +16,13 @@ from moiety.cuts import flow_network
 from tests.helpers import THREAD_COUNTS, TWO_TRIANGLES, degenerate, graph_of, graphs, planted
 
 
-@pytest.fixture(params=["search", "pseudoflow", "forests"], scope="module")
+@pytest.fixture(params=["search", "pseudoflow", "forests"])
 def engine(request):
     """Send every query, however small, to one algorithm."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(flow_network, "_SMALL_ARCS", math.inf if request.param == "search" else 0)
         patch.setattr(flow_network, "_SEARCH_SWEEPS", 0.0)
+        patch.setattr(flow_network, "_TWO_WAY_SHARE", 0.0)
         patch.setattr(flow_network.FlowNetwork, "_touch_much", lambda *_: request.param == "forests")
         yield
 
@@ -137,6 +138,14 @@ def test_blocks_give_the_same_bits_at_any_thread_count(smoothness):
     graph = segmentation(200, smoothness)
     first, *others = (certified(graph, 0, 1, n_threads=count) for count in THREAD_COUNTS)
     assert all(np.array_equal(first.flows, other.flows) for other in others)
+
+
+def test_excess_is_poured_down_a_deep_network_without_cycles():
+    upper, lower = np.arange(2, 1002), np.arange(1002, 2002)
+    ends = [*itertools.pairwise(upper), *itertools.pairwise(lower), *((u, lower[0]) for u in upper)]
+    weights = [*range(999, 0, -1), *[900] * 999, *[1] * 1000, 5000, 5000]
+    graph = mo.Graph.from_edges([*ends, (0, upper[0]), (lower[-1], 1)], weights, directed=True)
+    assert certified(graph, 0, 1).value == 900
 
 
 def test_queries_do_not_disturb_each_other():

@@ -20,12 +20,13 @@ from moiety.cuts._dinitz import Search, SparseFlow
 from moiety.cuts._network import Network, add_reverses
 from moiety.cuts._preflow import Preflow
 
-_BITS = 61
+_BITS = 61  # an undirected edge has room for twice its capacity, and sums need a little more
 _SPARE_BITS = 10
 _BEYOND_FLOATS = 1024 + 64
 # Pseudoflow needs several sweeps over the network, so a search that gives up after these has wasted little.
 _SEARCH_SWEEPS = 2.0
 _SMALL_ARCS = 2000
+_TWO_WAY_SHARE = 0.25
 
 
 class Solution(NamedTuple):
@@ -47,11 +48,12 @@ class FlowNetwork:
             indptr, heads, forward, backward, self.is_given = add_reverses(rows, transpose, team)
         self._network = Network(indptr, heads, forward, backward)
         self._n_nodes, self._n_arcs = graph.n_nodes, len(heads)
+        self._n_two_way = 2 * len(graph.indices) - len(heads)
         self._reverse: Array | None = None
         self._idle: list[Search] = []
 
     def solve(self, sources: Positions, targets: Positions, team: Team) -> Solution:
-        """Return a maximum flow between two sets of distinct nodes."""
+        """Return a maximum flow between two sets of distinct nodes. It is always below 2 ** bound."""
         most = min(self._network.capacity_at(sources, False), self._network.capacity_at(targets, True))
         most *= 1 + 1e-6  # the sums were rounded
         bound = math.frexp(most)[1] + (most < 1e-300) if most < math.inf else _BEYOND_FLOATS
@@ -72,8 +74,8 @@ class FlowNetwork:
     def _solve_below(self, bound: int, sources: Positions, targets: Positions, team: Team) -> Solution:
         shift = _BITS - bound
         sweeps = _SEARCH_SWEEPS if _SMALL_ARCS < self._n_arcs < 2**32 else math.inf
-        interleaved = sweeps < math.inf and self._touch_much(sources, targets)
-        flow = None if interleaved else self._search(sources, targets, shift, bound, sweeps, team)
+        is_wide = sweeps < math.inf and self._touch_much(sources, targets)
+        flow = None if is_wide else self._search(sources, targets, shift, bound, sweeps, team)
         if flow is not None:
             return Solution(flow, shift)
         # Pseudoflow fills all the terminals' arcs at once, and their sum needs bits of its own.
@@ -86,10 +88,10 @@ class FlowNetwork:
             return Solution(flow, shift)
         if self._reverse is None:
             self._reverse = self._network.reverse_arcs(team)
-        return Solution(
-            Preflow(self._network, self._reverse, sources, targets, coarser, bound, interleaved, team),
-            coarser,
-        )
+        # Forests are slow on networks that flow one way, such as matchings.
+        interleaved = is_wide and self._n_two_way >= _TWO_WAY_SHARE * self._n_arcs
+        preflow = Preflow(self._network, self._reverse, sources, targets, coarser, bound, interleaved, team)
+        return Solution(preflow, coarser)
 
     def _touch_much(self, sources: Positions, targets: Positions) -> bool:
         """Return whether both ends have arcs to a good part of the nodes, as in segmentation."""

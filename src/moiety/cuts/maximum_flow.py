@@ -78,8 +78,8 @@ def max_flow(
     Its `side` is the smallest source side of any minimum cut, and its `flows` follow `graph.edges()`: below 0
     where an undirected edge is used from its second node to its first.
 
-    Whole capacities give an exact answer, for any flow below 2**60. Other capacities are rounded up, by about
-    the last bit of the answer.
+    Whole capacities give an exact answer, for any flow below 2**60. Others are rounded up, each by
+    about the last bit of the answer.
 
     A graph keeps the set-up of its first query, so later ones cost only their search. The worst case is
     O(n^2 m) time; in a small world, a query usually sees only the terminals' surroundings.
