@@ -1,6 +1,6 @@
 """The global minimum cut by short flows, for the regular graphs and lattices that hardly contract.
 
-Nodes join a set one by one, each after sending into the set as much as the best cut weighs. A node that cannot
+Nodes join a set one by one, each after sending into the set as much as the best cut weighs. One that cannot
 has found a lighter cut. As in Hao and Orlin's method (1994), the flow is kept from one node to the next. The
 order is random, so the set is soon near every node and the searches stay small.
 """
