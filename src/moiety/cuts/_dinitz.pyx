@@ -151,7 +151,7 @@ cdef class Search:
             prefetch(&heads[indptr[wave.found[min(i + 2, end - 1) * wave.step]]])
             if self.value != before and self._trace(way, u) < 0:
                 continue
-            row_end = indptr[u + 1]
+            e, row_end = indptr[u], indptr[u + 1]
             for e in range(indptr[u], row_end):
                 prefetch(&self.nodes[heads[min(e + AHEAD, row_end - 1)]])
                 other = self.nodes[heads[e]].label
@@ -160,7 +160,7 @@ cdef class Search:
                         self._discover(wave, heads[e], label)
                 elif other & 1 != way and not self._cross(way, u, e, team):
                     break
-            self.work += e + 1 - indptr[u] if row_end > indptr[u] else 0
+            self.work += e + 1 - indptr[u]
             team.poll(self.work - polled)
         if self.value == before:
             wave.first = end
