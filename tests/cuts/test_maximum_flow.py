@@ -7,21 +7,22 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from tests.helpers import THREAD_COUNTS, TWO_TRIANGLES, degenerate, graph_of, graphs, planted
 from hypothesis import given
 from hypothesis import strategies as st
 
 import moiety as mo
 from moiety.core._team import Team
 from moiety.cuts import flow_network
+from tests.helpers import THREAD_COUNTS, TWO_TRIANGLES, degenerate, graph_of, graphs, planted
 
 
-@pytest.fixture(params=["search", "pseudoflow", "forests"], scope="module")
+@pytest.fixture(params=["search", "pseudoflow", "forests"])
 def engine(request):
     """Send every query, however small, to one algorithm."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(flow_network, "_SMALL_ARCS", math.inf if request.param == "search" else 0)
         patch.setattr(flow_network, "_SEARCH_SWEEPS", 0.0)
+        patch.setattr(flow_network, "_TWO_WAY_SHARE", 0.0)
         patch.setattr(flow_network.FlowNetwork, "_touch_much", lambda *_: request.param == "forests")
         yield
 
@@ -31,12 +32,14 @@ def certified(graph, sources, targets, **options):
     cut = mo.max_flow(graph, sources, targets, **options)
     tails, heads = graph.edges().T
     capacities, flows, slack = graph.edge_weights(), cut.flows, 1e-12 * cut.value
-    assert np.all(flows <= capacities) and np.all(flows >= (0 if graph.directed else -capacities))
+    assert np.all(flows <= capacities)
+    assert np.all(flows >= (0 if graph.directed else -capacities))
     net = np.bincount(tails, flows, graph.n_nodes) - np.bincount(heads, flows, graph.n_nodes)
     sources, targets = graph.index(np.ravel(sources)), graph.index(np.ravel(targets))
     assert np.all(np.abs(np.delete(net, np.r_[sources, targets])) <= slack)
     assert abs(net[sources].sum() - cut.value) <= slack
-    assert cut.side[sources].all() and not cut.side[targets].any()
+    assert cut.side[sources].all()
+    assert not cut.side[targets].any()
     leaving = cut.side[tails] > cut.side[heads] if graph.directed else cut.side[tails] != cut.side[heads]
     assert abs(capacities[leaving].sum() - cut.value) <= slack
     assert len(cut.edges) == leaving.sum()
@@ -59,7 +62,7 @@ def segmentation(size, smoothness, seed=0):
         np.column_stack((pixels[:-1].ravel(), pixels[1:].ravel())),
     ]
     bright, nodes = random.random(size * size) < 0.5, pixels.ravel()
-    ends = np.r_[pairs, pairs[:, ::-1], np.column_stack((bright * nodes, np.where(bright, 1, nodes)))]
+    ends = np.r_[pairs, pairs[:, ::-1], np.column_stack((~bright * nodes, np.where(bright, 1, nodes)))]
     weights = random.random(len(ends)) * np.where(ends.min(axis=1) > 1, smoothness, 1)
     return mo.Graph.from_edges(ends, weights, directed=True)
 
@@ -74,7 +77,9 @@ def layers(width, depth):
 @given(graphs(most_nodes=8), st.data())
 def test_the_cut_is_the_smallest_of_all_minimum_cuts(engine, graph, data):
     if graph.n_nodes > 1:
-        nodes = data.draw(st.lists(st.sampled_from(range(graph.n_nodes)), min_size=2, max_size=4, unique=True))
+        nodes = data.draw(
+            st.lists(st.sampled_from(range(graph.n_nodes)), min_size=2, max_size=4, unique=True)
+        )
         split = data.draw(st.integers(1, len(nodes) - 1))
         cut = certified(graph, nodes[:split], nodes[split:])
         assert (cut.value, set(cut.members)) == smallest_minimum_cut(graph, nodes[:split], nodes[split:])
@@ -87,7 +92,10 @@ def test_floats_of_any_scale(engine, directed, scales):
     for seed in range(12):
         ends = planted(150, 30, 8, 0.05, directed=directed, seed=seed).edges()
         weights = random.random(len(ends)) * 10.0 ** random.uniform(-scales, scales, len(ends))
-        graph, nodes = mo.Graph.from_edges(ends, weights, directed=directed, nodes=150), random.permutation(150)
+        graph, nodes = (
+            mo.Graph.from_edges(ends, weights, directed=directed, nodes=150),
+            random.permutation(150),
+        )
         certified(graph, nodes[: 1 + 3 * seed], nodes[-1 - seed :])
 
 
@@ -130,6 +138,14 @@ def test_blocks_give_the_same_bits_at_any_thread_count(smoothness):
     graph = segmentation(200, smoothness)
     first, *others = (certified(graph, 0, 1, n_threads=count) for count in THREAD_COUNTS)
     assert all(np.array_equal(first.flows, other.flows) for other in others)
+
+
+def test_excess_is_poured_down_a_deep_network_without_cycles():
+    upper, lower = np.arange(2, 1002), np.arange(1002, 2002)
+    ends = [*itertools.pairwise(upper), *itertools.pairwise(lower), *((u, lower[0]) for u in upper)]
+    weights = [*range(999, 0, -1), *[900] * 999, *[1] * 1000, 5000, 5000]
+    graph = mo.Graph.from_edges([*ends, (0, upper[0]), (lower[-1], 1)], weights, directed=True)
+    assert certified(graph, 0, 1).value == 900
 
 
 def test_queries_do_not_disturb_each_other():
