@@ -100,6 +100,7 @@ def test_any_bisection_is_consistent(graph, imbalance, refine, seed):
     size, n = len(cut.members), graph.n_nodes
     assert 0 < size < n
     assert cut.value == pytest.approx(slow_cut(graph, cut.side))
+    assert cut.conductance == pytest.approx(slow_conductance(graph, cut.side))
     assert graph.strengths()[cut.side].sum() <= graph.strengths()[~cut.side].sum()
     assert cut.eigenvalue == pytest.approx(np.linalg.eigvalsh(slow_laplacian(graph))[1], abs=1e-12)
     if imbalance is None:

@@ -1,7 +1,6 @@
 """moiety expand"""
 
 import csv
-import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -76,13 +75,10 @@ def _names(graph: "mo.Graph", text: str, place: str) -> list[Any]:
         fields = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
     except csv.Error:
         fields = [text]
-    names: list[Any] = [field.strip() for field in fields if field.strip()]
-    if graph.names.dtype != object:
-        names = [int(name) if re.fullmatch(r"-?[0-9]{1,19}", name) else name for name in names]
-    else:
-        with suppress(InputError):
-            graph.index([text])
+    with suppress(InputError):
+        if graph.names.dtype == object and len(graph.index([text])):
             return [text]
+    names = options.node_names(graph, [field.strip() for field in fields if field.strip()]) or []
     try:
         graph.index(names)
     except InputError as error:

@@ -103,12 +103,16 @@ def spectral_bisection(
     # Of two sides of equal volume, the first node's is returned.
     if (inside, not side[0]) > (outside, side[0]):
         side = ~side
-    if smaller := min(inside, outside):
-        # The solver's eigenvalue errs on the high side, and no cut may beat the lower bound.
-        eigenvalue = min(eigenvalue, 2 * (value * graph._adjacency.rows.scale) / smaller)
     if most is None:
         side &= level.volumes > 0
-    return SpectralCut(graph._names, graph, np.flatnonzero(side).astype(np.int32), value, eigenvalue, vector)
+    smaller = min(inside, outside)
+    conductance = min(value * graph._adjacency.rows.scale / smaller, 1.0) if smaller else 1.0
+    # The solver's eigenvalue errs on the high side, and no cut may beat the lower bound.
+    eigenvalue = min(eigenvalue, 2 * conductance)
+    cut = SpectralCut(graph._names, graph, np.flatnonzero(side).astype(np.int32), value, eigenvalue, vector)
+    # The cut would work this out again, at the cost of a pass over the graph.
+    vars(cut)["conductance"] = conductance
+    return cut
 
 
 def _bisect(
