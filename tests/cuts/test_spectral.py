@@ -148,6 +148,12 @@ def test_refinement_lightens_a_balanced_cut():
     assert 1960 <= len(refined.members) <= 2040
 
 
+def test_refinement_mends_groups_that_the_vector_splits():
+    graph = largest_component(planted(20_000, 200, 16, 0.3))
+    plain, refined = (mo.spectral_bisection(graph, refine=flag) for flag in (False, True))
+    assert refined.conductance < 0.95 * plain.conductance
+
+
 def test_a_road_network():
     cut = mo.spectral_bisection(real_network("road-luxembourg-osm.mtx.gz", 1))
     assert cut.eigenvalue == pytest.approx(6.091349e-7, rel=1e-5)

@@ -184,6 +184,10 @@ cdef class Sides:
         self._keep(n_kept)
         return n_kept > 0
 
+    def is_better(self, double cut, double score):
+        """Return whether the cut is lighter than this one, and its score lower."""
+        return self.cut < cut * (1 - LEAST_GAIN) and self._score() < score * (1 - LEAST_GAIN)
+
     def refine(self, int64_t least, int64_t most, bint lighter_only):
         """Improve the cut, with `least` to `most` nodes on side 1. `lighter_only` asks that it weigh less."""
         cdef double ceiling = self.cut * (1 - LEAST_GAIN) if lighter_only else INFINITY

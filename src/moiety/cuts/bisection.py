@@ -25,10 +25,14 @@ from moiety.quality.boundaries import cut_weight
 _MOST_CYCLES = 4
 _WORTHWHILE_GAIN = 0.01
 _N_ANGLES, _N_HALVINGS = 8, 6
+# Below this eigenvalue, a few steps of a walk see no more than single moves do.
+_QUICK_EIGENVALUE = 0.01
+_N_SMOOTHINGS, _STEP_CHANCE, _CUBE = 2, 0.9, np.array([1.0, 0, 0, 0])
 
 
 class _Prefix(NamedTuple):
     score: float
+    cut: float
     nodes: Positions
     least_conductance: float
     """Of any prefix of the same order."""
@@ -137,7 +141,7 @@ def _bisect(
     values, found = lowest_eigenvectors(part, np.zeros(part.n_nodes, np.int32), count, tol, seed, team)
     vectors = np.zeros((count - 1, n)) if len(sizes) > 1 else found[1:]
     for vector, row in zip(vectors, found[1:], strict=True):
-        vector[largest] = row / np.sqrt(part.volumes)
+        vector[largest] = row / part.roots
         vector /= max(vector.min(), vector.max(), key=abs)
     best = _best_prefix(level, vectors[0] + ends, most, team)
     # Cheeger's inequality still holds when the eigenvalue is lost in rounding.
@@ -149,9 +153,17 @@ def _bisect(
     side = np.zeros(n, bool)
     side[best.nodes] = True
     if refine and most is None:
-        level.sides(side, True, team).refine(1, n - 1, True)
+        smoothed = side.copy()
+        if eigenvalue > _QUICK_EIGENVALUE:
+            smoothed[largest] = _smooth(part, side[largest], team)
+        sides = level.sides(smoothed, True, team)
+        if sides.is_better(best.cut, best.score) or np.array_equal(smoothed, side):
+            side = smoothed
+        else:
+            sides = level.sides(side, True, team)
+        sides.refine(1, n - 1, True)
     elif refine and most is not None:
-        side = _lighten(level, side, best.score, most, seed, team)
+        side = _lighten(level, side, best.cut, most, seed, team)
     return side, 0.0 if is_split else eigenvalue, vectors[0].copy()
 
 
@@ -177,7 +189,7 @@ def _best_prefix(level: Level, keys: Floats, most: int | None, team: Team) -> _P
     allowed = scores[least : most + 1]
     ties = least + np.flatnonzero(allowed == allowed.min())
     size = ties[np.abs(2 * ties - level.n_nodes).argmin()]
-    return _Prefix(float(scores[size]), order[:size], float(conductances.min()))
+    return _Prefix(float(scores[size]), float(cuts[size]), order[:size], float(conductances.min()))
 
 
 def _turn(best: _Prefix, along: Callable[[float, float], _Prefix]) -> _Prefix:
@@ -194,6 +206,20 @@ def _turn(best: _Prefix, along: Callable[[float, float], _Prefix]) -> _Prefix:
         step /= 2
         angles = [best_angle - step, best_angle + step]
     return best
+
+
+def _smooth(level: Level, side: Array, team: Team) -> Array:
+    """Give each node the side on which short walks from it mostly end.
+
+    Where many eigenvalues are close, the vector is faint over most communities and splits them at random. No
+    single move mends that.
+    """
+    laplacian = level.laplacian(team)
+    for _ in range(_N_SMOOTHINGS):
+        votes = ((side - 0.5) * level.roots)[None]
+        laplacian.apply(_CUBE, votes, votes, 1, -_STEP_CHANCE)
+        side = votes[0] > 0
+    return side
 
 
 def _lighten(level: Level, side: Array, cut: float, most: int, seed: int, team: Team) -> Array:

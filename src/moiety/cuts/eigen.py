@@ -15,7 +15,7 @@ from moiety.core.arrays import Floats, Positions
 from moiety.core.checks import check_number
 from moiety.core.errors import ConvergenceError, InputError
 from moiety.cuts._elimination import Factor
-from moiety.cuts._laplacian import Laplacian, fill_random
+from moiety.cuts._laplacian import fill_random
 from moiety.cuts._vectors import combine_rows, dot_rows
 from moiety.cuts.levels import Level
 
@@ -81,11 +81,9 @@ def lowest_eigenvectors(
 
 class _Solver:
     def __init__(self, level: Level, tol: float, seed: int, team: Team) -> None:
-        graph, volumes = level.graph, level.volumes
+        graph = level.graph
         self.rows, self.tol, self.seed, self.team = level.rows, tol, seed, team
-        self.roots = np.sqrt(volumes)
-        loop_shares = 1 - self.rows.row_sums(team, 1, True) / volumes if graph.n_loops else None
-        self.laplacian = Laplacian(self.rows, 1 / self.roots, loop_shares, team)
+        self.roots, self.laplacian = level.roots, level.laplacian(team)
         self.patience = 0 if len(graph.indices) <= _PLANAR_DEGREE * graph.n_nodes else _PATIENCE
         self.factor: Factor | None = None
         if graph.n_nodes > _DENSE_NODES and len(graph.indices) <= _TREELIKE_DEGREE * graph.n_nodes:

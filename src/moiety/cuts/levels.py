@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from moiety.core.errors import InputError
 from moiety.core.graph import Graph
 from moiety.core.names import Names
 from moiety.cuts._aggregate import aggregate
+from moiety.cuts._laplacian import Laplacian
 from moiety.cuts._moves import Sides
 from moiety.structure._connectivity import label_components
 
@@ -68,6 +70,10 @@ class Level:
     def n_nodes(self) -> int:
         return self.graph.n_nodes
 
+    @cached_property
+    def roots(self) -> Floats:
+        return np.sqrt(self.volumes)
+
     def components(self, team: Team) -> tuple[Positions, Offsets]:
         """Return labels, numbered by falling size, and the sizes."""
         labels = label_components(self.rows, False, False, team)
@@ -78,6 +84,11 @@ class Level:
         if len(nodes) == self.n_nodes:
             return self
         return self._around(self.graph.subgraph(nodes)._adjacency, None, team)
+
+    def laplacian(self, team: Team) -> Laplacian:
+        """No volume may be 0."""
+        loop_shares = 1 - self.rows.row_sums(team, 1, True) / self.volumes if self.graph.n_loops else None
+        return Laplacian(self.rows, 1 / self.roots, loop_shares, team)
 
     def sides(self, side: Array, by_conductance: bool, team: Team) -> Sides:
         """Return what moves nodes in and out of this mask."""

@@ -148,7 +148,7 @@ class _Search:
                 part, labels[largest], count, _VECTOR_TOLERANCE, seed, self.team, share
             )[1]
             for vector in vectors[1:]:
-                ranked = largest[rising_order(vector / np.sqrt(part.volumes))]
+                ranked = largest[rising_order(vector / part.roots)]
                 self._offer_both_ends(np.r_[ranked, others])
 
     def push_from_seeds(self, key: int) -> None:
