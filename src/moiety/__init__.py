@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 _NAMES_BY_MODULE = {
     "core.convert": ["as_graph"],
     "core.cover": ["Cover"],
+    "core.cut": ["Cut"],
     "core.dendrogram": ["Dendrogram"],
     "core.errors": ["ConvergenceError", "InputError"],
     "core.flow": ["Flow"],
@@ -27,6 +28,7 @@ _NAMES_BY_MODULE = {
     "io.writing": ["write"],
     "generators.citations": ["citation_network"],
     "generators.preferential": ["barabasi_albert"],
+    "generators.rewiring": ["rewire"],
     "generators.zachary": ["karate"],
     "structure.connectivity": ["components"],
     "ranking.betweenness": ["betweenness", "edge_betweenness"],
@@ -34,10 +36,19 @@ _NAMES_BY_MODULE = {
     "ranking.flows": ["flow"],
     "ranking.walks": ["pagerank"],
     "quality.agreement": ["Comparison", "compare"],
+    "quality.boundaries": ["conductance", "normalized_cut", "ratio_cut"],
+    "quality.description": ["Description", "describe"],
     "quality.map_equation": ["codelength"],
     "quality.objectives": ["modularity"],
+    "cuts.bisection": ["SpectralCut", "spectral_bisection"],
+    "cuts.clustering": ["spectral_clustering"],
+    "cuts.expansion": ["Expansions", "expand_seeds"],
+    "cuts.maximum_flow": ["max_flow"],
+    "cuts.minimum_cut": ["min_cut"],
+    "cuts.profile": ["Profile", "community_profile"],
     "communities.dendrograms": ["cnm", "girvan_newman", "similarity_clustering"],
     "communities.flow_modules": ["infomap"],
+    "communities.leaders": ["LeaderSplit", "leader_split"],
     "communities.multilevel": ["leiden", "louvain"],
     "studies.recommendation": ["Recommendations", "recommend"],
 }
@@ -48,10 +59,13 @@ if TYPE_CHECKING:
     from moiety.communities.dendrograms import girvan_newman as girvan_newman
     from moiety.communities.dendrograms import similarity_clustering as similarity_clustering
     from moiety.communities.flow_modules import infomap as infomap
+    from moiety.communities.leaders import LeaderSplit as LeaderSplit
+    from moiety.communities.leaders import leader_split as leader_split
     from moiety.communities.multilevel import leiden as leiden
     from moiety.communities.multilevel import louvain as louvain
     from moiety.core.convert import as_graph as as_graph
     from moiety.core.cover import Cover as Cover
+    from moiety.core.cut import Cut as Cut
     from moiety.core.dendrogram import Dendrogram as Dendrogram
     from moiety.core.errors import ConvergenceError as ConvergenceError
     from moiety.core.errors import InputError as InputError
@@ -67,8 +81,18 @@ if TYPE_CHECKING:
     from moiety.core.results import Partition as Partition
     from moiety.core.results import Scores as Scores
     from moiety.core.threads import thread_count as thread_count
+    from moiety.cuts.bisection import SpectralCut as SpectralCut
+    from moiety.cuts.bisection import spectral_bisection as spectral_bisection
+    from moiety.cuts.clustering import spectral_clustering as spectral_clustering
+    from moiety.cuts.expansion import Expansions as Expansions
+    from moiety.cuts.expansion import expand_seeds as expand_seeds
+    from moiety.cuts.maximum_flow import max_flow as max_flow
+    from moiety.cuts.minimum_cut import min_cut as min_cut
+    from moiety.cuts.profile import Profile as Profile
+    from moiety.cuts.profile import community_profile as community_profile
     from moiety.generators.citations import citation_network as citation_network
     from moiety.generators.preferential import barabasi_albert as barabasi_albert
+    from moiety.generators.rewiring import rewire as rewire
     from moiety.generators.zachary import karate as karate
     from moiety.io.path_files import read_paths as read_paths
     from moiety.io.reading import read as read
@@ -76,6 +100,11 @@ if TYPE_CHECKING:
     from moiety.io.writing import write as write
     from moiety.quality.agreement import Comparison as Comparison
     from moiety.quality.agreement import compare as compare
+    from moiety.quality.boundaries import conductance as conductance
+    from moiety.quality.boundaries import normalized_cut as normalized_cut
+    from moiety.quality.boundaries import ratio_cut as ratio_cut
+    from moiety.quality.description import Description as Description
+    from moiety.quality.description import describe as describe
     from moiety.quality.map_equation import codelength as codelength
     from moiety.quality.objectives import modularity as modularity
     from moiety.ranking.betweenness import betweenness as betweenness

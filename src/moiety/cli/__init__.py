@@ -7,7 +7,7 @@ import click
 
 from moiety import __version__
 
-_COMMANDS = ("communities", "convert", "generate", "info", "infomap", "rank", "recommend")
+_COMMANDS = ("communities", "convert", "cut", "expand", "generate", "info", "infomap", "rank", "recommend")
 
 
 class _Commands(click.Group):
