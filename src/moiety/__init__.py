@@ -30,7 +30,10 @@ _NAMES_BY_MODULE = {
     "generators.preferential": ["barabasi_albert"],
     "generators.rewiring": ["rewire"],
     "generators.zachary": ["karate"],
+    "structure.cliques": ["count_cliques", "iter_cliques", "max_clique", "maximal_cliques"],
     "structure.connectivity": ["components"],
+    "structure.cores": ["core_numbers", "k_core"],
+    "structure.projection": ["project"],
     "ranking.betweenness": ["betweenness", "edge_betweenness"],
     "ranking.citations": ["JournalScores", "alef", "citerank", "eigenfactor"],
     "ranking.flows": ["flow"],
@@ -50,6 +53,7 @@ _NAMES_BY_MODULE = {
     "communities.flow_modules": ["infomap"],
     "communities.leaders": ["LeaderSplit", "leader_split"],
     "communities.multilevel": ["leiden", "louvain"],
+    "communities.percolation": ["clique_percolation"],
     "studies.recommendation": ["Recommendations", "recommend"],
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
@@ -63,6 +67,7 @@ if TYPE_CHECKING:
     from moiety.communities.leaders import leader_split as leader_split
     from moiety.communities.multilevel import leiden as leiden
     from moiety.communities.multilevel import louvain as louvain
+    from moiety.communities.percolation import clique_percolation as clique_percolation
     from moiety.core.convert import as_graph as as_graph
     from moiety.core.cover import Cover as Cover
     from moiety.core.cut import Cut as Cut
@@ -115,7 +120,14 @@ if TYPE_CHECKING:
     from moiety.ranking.citations import eigenfactor as eigenfactor
     from moiety.ranking.flows import flow as flow
     from moiety.ranking.walks import pagerank as pagerank
+    from moiety.structure.cliques import count_cliques as count_cliques
+    from moiety.structure.cliques import iter_cliques as iter_cliques
+    from moiety.structure.cliques import max_clique as max_clique
+    from moiety.structure.cliques import maximal_cliques as maximal_cliques
     from moiety.structure.connectivity import components as components
+    from moiety.structure.cores import core_numbers as core_numbers
+    from moiety.structure.cores import k_core as k_core
+    from moiety.structure.projection import project as project
     from moiety.studies.recommendation import Recommendations as Recommendations
     from moiety.studies.recommendation import recommend as recommend
 else:

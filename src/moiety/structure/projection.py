@@ -1,0 +1,50 @@
+"""One side of a two-mode graph, linked by what its nodes share."""
+
+import numpy as np
+
+from moiety.core.adjacency import Adjacency
+from moiety.core.checks import check_choice, check_integer
+from moiety.core.convert import GraphLike, borrow
+from moiety.core.errors import InputError
+from moiety.core.graph import Graph
+from moiety.core.threads import start_team
+
+MAX_PAIRS = 2**31
+
+
+def project(graph: GraphLike, side: int, *, weight: str = "shared", n_threads: int | None = None) -> Graph:
+    """Link the nodes of one `side`, 0 or 1, that have a neighbour in common.
+
+    With "shared", each common neighbour adds the product of its two weights. "newman" divides that by the
+    neighbour's degree less 1, so that a paper with many authors ties each two of them weakly (Newman, 2001).
+    Takes time in proportion to the pairs, of which there may be at most 2^31.
+    """
+    graph = borrow(graph, n_threads)
+    side = check_integer(side, "side", 0, 1)
+    check_choice(weight, "weight", ("shared", "newman"))
+    if graph.side is None:
+        raise InputError("the graph has no sides: read it with `two_mode=True`")
+    if graph.directed:
+        raise InputError("project has no directed form: use to_undirected(), or read with `directed=False`")
+    kept = np.flatnonzero(graph.side == side)
+    links = graph.to_scipy()[kept]
+    if np.any(graph.side[links.indices] == side):
+        raise InputError(f"the graph is not two-mode: an edge joins two nodes of side {side}")
+    degrees = np.bincount(links.indices, minlength=graph.n_nodes).astype(np.float64)
+    if (n_pairs := np.sum(degrees * (degrees - 1)) / 2) > MAX_PAIRS:
+        hub = graph._names[int(degrees.argmax())]
+        raise InputError(f"the projection has {n_pairs:,.0f} pairs to add up, most of all through {hub!r}")
+    shares = links.copy()
+    if weight == "newman":
+        shares.data /= np.maximum(degrees - 1, 1)[links.indices]
+    pairs = (shares @ links.T).tocoo()
+    # One triangle is mirrored, since the two can differ in rounding.
+    upper = pairs.row < pairs.col
+    if not np.isfinite(pairs.data[upper]).all():
+        raise InputError("a product of two weights is more than a float can hold")
+    nodes = graph.subgraph(graph.names[kept])
+    team = start_team(n_threads)
+    adjacency = Adjacency.from_edges(
+        pairs.row[upper], pairs.col[upper], pairs.data[upper], len(kept), team, mirror=True
+    )
+    return Graph(adjacency, nodes._names, False, node_data=nodes.node_data)
