@@ -17,14 +17,13 @@ from tests.helpers import THREAD_COUNTS, TWO_TRIANGLES, degenerate, graph_of, gr
 
 
 @pytest.fixture(params=["search", "pseudoflow", "forests"])
-def engine(request):
+def engine(request, monkeypatch):
     """Send every query, however small, to one algorithm."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(flow_network, "_SMALL_ARCS", math.inf if request.param == "search" else 0)
-        patch.setattr(flow_network, "_SEARCH_SWEEPS", 0.0)
-        patch.setattr(flow_network, "_TWO_WAY_SHARE", 0.0)
-        patch.setattr(flow_network.FlowNetwork, "_touch_much", lambda *_: request.param == "forests")
-        yield
+    monkeypatch.setattr(flow_network, "_SMALL_ARCS", math.inf if request.param == "search" else 0)
+    monkeypatch.setattr(flow_network, "_SEARCH_SWEEPS", 0.0)
+    monkeypatch.setattr(flow_network, "_FEW_PATHS", 0)
+    monkeypatch.setattr(flow_network, "_TWO_WAY_SHARE", 0.0)
+    monkeypatch.setattr(flow_network.FlowNetwork, "_touch_much", lambda *_: request.param == "forests")
 
 
 def certified(graph, sources, targets, **options):

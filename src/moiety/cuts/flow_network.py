@@ -26,6 +26,7 @@ _BEYOND_FLOATS = 1024 + 64
 # Pseudoflow needs several sweeps over the network, so a search that gives up after these has wasted little.
 _SEARCH_SWEEPS = 2.0
 _SMALL_ARCS = 2000
+_FEW_PATHS = 16
 _TWO_WAY_SHARE = 0.25
 
 
@@ -73,7 +74,9 @@ class FlowNetwork:
 
     def _solve_below(self, bound: int, sources: Positions, targets: Positions, team: Team) -> Solution:
         shift = _BITS - bound
-        sweeps = _SEARCH_SWEEPS if _SMALL_ARCS < self._n_arcs < 2**32 else math.inf
+        # Without weights, a small flow has few paths, and each takes one sweep at most.
+        has_few_paths = self._weights is None and 2**bound <= _FEW_PATHS
+        sweeps = _SEARCH_SWEEPS if _SMALL_ARCS < self._n_arcs < 2**32 and not has_few_paths else math.inf
         is_wide = sweeps < math.inf and self._touch_much(sources, targets)
         flow = None if is_wide else self._search(sources, targets, shift, bound, sweeps, team)
         if flow is not None:
