@@ -208,7 +208,7 @@ def layered(width: int, n_layers: int) -> Input:
 
 def ak(k: int) -> Input:
     """Cherkassky and Goldberg's network, on which Dinitz's algorithm and push-relabel take quadratic time."""
-    upper, lower, folded = np.split(np.arange(2, 4 * k + 8), [k + 1, 2 * k + 2])
+    upper, lower, folded = np.split(np.arange(2, 4 * k + 6), [k + 1, 2 * k + 2])
     parts = [
         (upper[:-1], upper[1:], k + 1 - np.arange(k)),
         (upper, lower[0], 1),
@@ -219,7 +219,7 @@ def ak(k: int) -> Input:
         ([0, 0, lower[-1], folded[-1]], [upper[0], folded[0], 1, 1], 10**6),
     ]
     arcs = np.concatenate([np.column_stack(np.broadcast_arrays(*part)) for part in parts])
-    return Input(4 * k + 8, arcs[:, :2], arcs[:, 2], True)
+    return Input(4 * k + 6, arcs[:, :2], arcs[:, 2], True)
 
 
 _SMALL_WORLDS = ["ba1m-capacities", "com-dblp", "email-Enron", "karate", "road-luxembourg-osm"]
