@@ -32,7 +32,7 @@ _NAMES_BY_MODULE = {
     "generators.zachary": ["karate"],
     "structure.cliques": ["count_cliques", "iter_cliques", "max_clique", "maximal_cliques"],
     "structure.connectivity": ["components"],
-    "structure.cores": ["core_numbers", "k_core"],
+    "structure.cores": ["core_numbers", "degree_scores", "k_core"],
     "structure.projection": ["project"],
     "ranking.betweenness": ["betweenness", "edge_betweenness"],
     "ranking.citations": ["JournalScores", "alef", "citerank", "eigenfactor"],
@@ -40,9 +40,11 @@ _NAMES_BY_MODULE = {
     "ranking.walks": ["pagerank"],
     "quality.agreement": ["Comparison", "compare"],
     "quality.boundaries": ["conductance", "normalized_cut", "ratio_cut"],
+    "quality.cover_agreement": ["CoverComparison"],
     "quality.description": ["Description", "describe"],
     "quality.map_equation": ["codelength"],
     "quality.objectives": ["modularity"],
+    "quality.rank_agreement": ["RankComparison"],
     "cuts.bisection": ["SpectralCut", "spectral_bisection"],
     "cuts.clustering": ["spectral_clustering"],
     "cuts.expansion": ["Expansions", "expand_seeds"],
@@ -54,7 +56,11 @@ _NAMES_BY_MODULE = {
     "communities.leaders": ["LeaderSplit", "leader_split"],
     "communities.multilevel": ["leiden", "louvain"],
     "communities.percolation": ["clique_percolation"],
+    "studies.bootstrap": ["Significance", "significance"],
+    "studies.consensus": ["consensus"],
+    "studies.null_model": ["ModularityTest", "modularity_test"],
     "studies.recommendation": ["Recommendations", "recommend"],
+    "studies.sweeps": ["Sweep", "sweep"],
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 
@@ -108,10 +114,12 @@ if TYPE_CHECKING:
     from moiety.quality.boundaries import conductance as conductance
     from moiety.quality.boundaries import normalized_cut as normalized_cut
     from moiety.quality.boundaries import ratio_cut as ratio_cut
+    from moiety.quality.cover_agreement import CoverComparison as CoverComparison
     from moiety.quality.description import Description as Description
     from moiety.quality.description import describe as describe
     from moiety.quality.map_equation import codelength as codelength
     from moiety.quality.objectives import modularity as modularity
+    from moiety.quality.rank_agreement import RankComparison as RankComparison
     from moiety.ranking.betweenness import betweenness as betweenness
     from moiety.ranking.betweenness import edge_betweenness as edge_betweenness
     from moiety.ranking.citations import JournalScores as JournalScores
@@ -126,10 +134,18 @@ if TYPE_CHECKING:
     from moiety.structure.cliques import maximal_cliques as maximal_cliques
     from moiety.structure.connectivity import components as components
     from moiety.structure.cores import core_numbers as core_numbers
+    from moiety.structure.cores import degree_scores as degree_scores
     from moiety.structure.cores import k_core as k_core
     from moiety.structure.projection import project as project
+    from moiety.studies.bootstrap import Significance as Significance
+    from moiety.studies.bootstrap import significance as significance
+    from moiety.studies.consensus import consensus as consensus
+    from moiety.studies.null_model import ModularityTest as ModularityTest
+    from moiety.studies.null_model import modularity_test as modularity_test
     from moiety.studies.recommendation import Recommendations as Recommendations
     from moiety.studies.recommendation import recommend as recommend
+    from moiety.studies.sweeps import Sweep as Sweep
+    from moiety.studies.sweeps import sweep as sweep
 else:
     __all__ = sorted(_MODULE_OF)
 

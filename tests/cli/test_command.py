@@ -178,3 +178,47 @@ def test_betweenness_of_nodes_and_edges():
 def test_path_and_tree_options_are_checked(line, message):
     result = run(line)
     assert (result.exit_code, message in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "facts"),
+    [
+        ("spectral --n-communities 3", {"communities": 3}),
+        ("leaders", {"leaders": [33, 0], "unreached": 0}),
+        ("leaders --leader 0 --leader 33 --rule cut", {"leaders": [0, 33]}),
+        ("percolation -k 3", {"communities": 3, "largest": 25}),
+        ("block-model --n-communities 2", {"communities": 2}),
+    ],
+)
+def test_the_other_methods(arguments, facts):
+    summary = json.loads(run(f"communities karate.csv --json --method {arguments}").stderr)
+    assert {key: summary[key] for key in facts} == facts
+
+
+def test_cores_and_degrees_rank():
+    assert table(run("rank karate.csv --method core").stdout)["0"] == "4"
+    assert table(run("rank plain.txt --directed --method degree --mode in").stdout)["a"] == "0"
+
+
+def test_results_are_compared_from_their_files():
+    def compared(arguments):
+        return json.loads(run(f"compare {arguments} --json").stdout)
+
+    for line in ("-o a.csv", "--method percolation -k 3 -o b.tsv", "--method infomap -o c.tree"):
+        run(f"communities karate.csv {line}")
+    run("rank karate.csv -o rank.csv")
+    run("rank karate.csv --method core -o cores.parquet")
+    club, found = mo.karate(), mo.leiden(mo.karate())
+    assert compared("a.csv members.csv --column club")["nmi"] == mo.compare(found, club.node_data["club"]).nmi
+    assert compared("b.tsv a.csv")["omega"] == mo.compare(mo.clique_percolation(club, 3), found).omega
+    assert compared("c.tree a.csv")["ari"] == mo.compare(mo.infomap(club), found).ari
+    expected = mo.compare(mo.pagerank(club), mo.core_numbers(club))
+    assert compared("rank.csv cores.parquet --top 5")["top_5"] == expected.top_overlap(5)
+    assert run("compare a.csv rank.csv").exit_code == run("compare a.csv karate.csv").exit_code == 2
+
+
+def test_significance():
+    result = run("significance karate.csv --replicas 20 --resolution 0.5 --json")
+    assert result.stdout.startswith("node\tcommunity\tcore\tsupport\tattached_to\n")
+    assert json.loads(result.stderr)["communities"] == 2
+    assert json.loads(run("significance karate.csv --test rewiring --unweighted --json").stderr)["z"] > 3

@@ -174,6 +174,11 @@ def test_an_early_stop_knows_only_the_coarse_cuts():
         early.cut(4)
 
 
+def test_an_early_stop_joins_components_alike():
+    graph = graph_of("1-5 4-5", nodes=6)
+    assert np.array_equal(mo.girvan_newman(graph, n_communities=3).cut(3), mo.girvan_newman(graph).cut(3))
+
+
 def test_tied_edges_go_together():
     tree = mo.girvan_newman(graph_of("0-1 1-2 2-3 3-4 4-0"), ties="all")
     assert tree.linkage[:, 2].tolist() == [1, 1, 1, 1]

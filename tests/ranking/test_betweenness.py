@@ -91,6 +91,9 @@ def test_counts_on_one_level_may_differ_by_more_than_a_float_holds():
     [
         ("0-1:0.1 1-2:0.2 0-2:0.3", 0.5),
         ("0-1:1e-12 1-2:1e-12 0-2:3e-12", 1),
+        ("0-1:1 0-2:1 1-2:1e-13", 0),
+        ("0-1:1 0-2:1 1-2:1e-20", 0),
+        ("0-1:1 1-2:1e-20 2-3:1e-20", 2),
         ("0-1:1e308 1-2:1.1e308 2-3:1.7e308 3-0:1.7e308 1-1:0", 1),
     ],
 )
@@ -197,6 +200,8 @@ def test_edge_scores_go_by_their_ends(tmp_path):
         ("0-1", {"epsilon": 0.1, "confidence": 1}, "confidence="),
         ("0-1", {"sources": 0}, "list of names"),
         ("0-1", {"targets": [5]}, "5"),
+        ("0-1", {"targets": np.array([True, False])}, "mask"),
+        ("0-1", {"confidence": 0.5}, "only with"),
     ],
 )
 def test_refusals(text, options, message):

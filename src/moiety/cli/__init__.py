@@ -7,7 +7,10 @@ import click
 
 from moiety import __version__
 
-_COMMANDS = ("communities", "convert", "cut", "expand", "generate", "info", "infomap", "rank", "recommend")
+_COMMANDS = (
+    *("communities", "compare", "convert", "cut", "degrees", "expand", "generate"),
+    *("info", "infomap", "rank", "recommend", "significance"),
+)
 
 
 class _Commands(click.Group):

@@ -1,5 +1,6 @@
 """What every command does around its work: errors, the output file and the summary."""
 
+import math
 import os
 import re
 import sys
@@ -13,6 +14,7 @@ from moiety.core.errors import ConvergenceError, InputError
 
 if TYPE_CHECKING:
     from moiety.core.results import TableResult
+    from moiety.core.summary import Summary
 
 # The library's keywords whose options are not simply `--keyword`.
 _OPTIONS = {
@@ -24,6 +26,7 @@ _OPTIONS = {
     "weight=True": "--weight",
     "n_threads=": "--threads",
     "model=": "--flow",
+    "n_blocks=": "--n-communities",
     "regularized=True": "--regularized",
 }
 _BAD_PATHS = FileNotFoundError, PermissionError, IsADirectoryError, NotADirectoryError
@@ -86,7 +89,7 @@ def check_output(output: str | None, *inputs: str | None) -> None:
         raise InputError(f"{output}: the output would overwrite the input")
 
 
-def emit(result: "mo.Graph | TableResult", output: str | None, **keywords: Any) -> None:
+def emit(result: "mo.Graph | TableResult | Summary", output: str | None, **keywords: Any) -> None:
     """Write to the output file, or as TSV to standard output."""
     try:
         if output is None or output == "-":
@@ -99,19 +102,24 @@ def emit(result: "mo.Graph | TableResult", output: str | None, **keywords: Any) 
 
 
 def summarize(graph: "mo.Graph", as_json: bool, facts: dict[str, Any], *, to_stdout: bool = False) -> None:
-    seconds = time.perf_counter() - click.get_current_context().meta["moiety.started"]
-    notes = [as_options(line) for line in graph.report.lines()]
     shape = {
         "nodes": graph.n_nodes,
         "edges": graph.n_edges,
         "directed": graph.directed,
         "weighted": graph.weighted,
     }
-    summary = shape | facts | {"seconds": round(seconds, 3)}
+    print_facts(shape | facts, as_json, [as_options(line) for line in graph.report.lines()], to_stdout)
+
+
+def print_facts(facts: dict[str, Any], as_json: bool, notes: list[str], to_stdout: bool) -> None:
+    seconds = time.perf_counter() - click.get_current_context().meta["moiety.started"]
+    summary = facts | {"seconds": round(seconds, 3)}
     if as_json:
         import json
 
-        lines = [json.dumps(summary | {"notes": notes})]
+        # JSON has no infinity.
+        finite = {key: None if value in (math.inf, -math.inf) else value for key, value in summary.items()}
+        lines = [json.dumps(finite | {"notes": notes})]
     else:
         width = max(map(len, summary))
         lines = [f"{key.replace('_', ' '):{width}}  {_shown(value)}" for key, value in summary.items()]

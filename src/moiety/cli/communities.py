@@ -4,6 +4,7 @@ from os.path import realpath
 from typing import Any
 
 import click
+import numpy as np
 
 import moiety as mo
 from moiety.cli import options
@@ -17,6 +18,10 @@ _METHODS = {
     "cnm": "cnm",
     "girvan-newman": "girvan_newman",
     "similarity": "similarity_clustering",
+    "spectral": "spectral_clustering",
+    "leaders": "leader_split",
+    "percolation": "clique_percolation",
+    "block-model": "block_model",
 }
 _TREES = ("cnm", "girvan-newman", "similarity")
 
@@ -40,6 +45,10 @@ _TREES = ("cnm", "girvan-newman", "similarity")
 @click.option("--samples", type=int, help="girvan-newman: estimate from this many sources.")
 @click.option("--similarity", type=click.Choice(["jaccard", "cosine", "common", "weight"]))
 @click.option("--linkage", type=click.Choice(["average", "single", "complete"]), help="For similarity.")
+@click.option("--leaders", type=int, help="leaders: take this many nodes of highest degree. [default: 2]")
+@click.option("--leader", multiple=True, metavar="NAME", help="leaders: name one; repeat it for each.")
+@click.option("--rule", type=click.Choice(["vote", "cut"]), help="leaders: how to divide. [default: vote]")
+@click.option("-k", "--k", "k", type=int, help="percolation: the size of the cliques.")
 @click.option("--seed", type=int, help="[default: 0]")
 @options.threads
 @options.as_json
@@ -47,6 +56,8 @@ def communities(
     source: options.Source,
     output: str | None,
     dendrogram: str | None,
+    leader: tuple[str, ...],
+    rule: str | None,
     method: str,
     threads: int | None,
     as_json: bool,
@@ -55,13 +66,38 @@ def communities(
     """Find the communities of the network in FILE ('-' for stdin)."""
     if dendrogram is not None and (method not in _TREES or realpath(dendrogram) == realpath(output or "-")):
         raise InputError(f"--dendrogram needs a file of its own, and one of the methods {', '.join(_TREES)}")
-    count = given.pop("n_communities") if method in ("cnm", "similarity") else given["n_communities"]
+    if (leader or rule) and method != "leaders":
+        raise InputError(f"--leader and --rule do not apply to --method {method}")
+    if leader and given["leaders"] is not None:
+        raise InputError("--leader and --leaders contradict each other")
+    count = (
+        given.pop("n_communities")
+        if method in ("cnm", "similarity", "block-model")
+        else given["n_communities"]
+    )
     keywords = options.keywords_for(method, given, _METHODS[method])
     graph = source.read(threads, output, dendrogram)
-    found = getattr(mo, _METHODS[method])(graph, n_threads=threads, **keywords)
-    partition = found if method not in _TREES else found.best() if count is None else found.cut(count)
+    renamed = {
+        "leaders": options.node_names(graph, leader),
+        "method": rule,
+        "n_blocks": count if method == "block-model" else None,
+    }
+    keywords |= {keyword: value for keyword, value in renamed.items() if value is not None}
+    result = getattr(mo, _METHODS[method])(graph, n_threads=threads, **keywords)
+    found = result if method not in _TREES else result.best() if count is None else result.cut(count)
+    emit(found, output)
     if dendrogram is not None:
-        emit(found, dendrogram)
-    emit(partition, output)
-    facts = {"method": method, "communities": partition.n_communities, partition.objective: partition.quality}
-    summarize(graph, as_json, facts | ({"levels": partition.depth} if method == "infomap" else {}))
+        emit(result, dendrogram)
+    summarize(graph, as_json, {"method": method, "communities": found.n_communities} | _facts(method, found))
+
+
+def _facts(method: str, found: Any) -> dict[str, Any]:
+    if method == "percolation":
+        return {"largest": int(found.sizes.max(initial=0))}
+    facts = {} if found.objective is None else {found.objective: found.quality}
+    if method == "leaders":
+        return facts | {
+            "leaders": np.asarray(found.leaders, object).tolist(),
+            "unreached": len(found.unreached),
+        }
+    return facts | ({"levels": found.depth} if method == "infomap" else {})

@@ -8,7 +8,18 @@ import moiety as mo
 from moiety.cli import options
 from moiety.cli.command import Command, emit, summarize
 
-_METHODS = ("pagerank", "flow", "eigenfactor", "alef", "citerank", "betweenness", "edge-betweenness")
+_METHODS = (
+    "pagerank",
+    "flow",
+    "eigenfactor",
+    "alef",
+    "citerank",
+    "betweenness",
+    "edge-betweenness",
+    "core",
+    "degree",
+)
+_FUNCTIONS = {"edge-betweenness": "edge_betweenness", "core": "core_numbers", "degree": "degree_scores"}
 
 
 @click.command(cls=Command)
@@ -33,6 +44,7 @@ _METHODS = ("pagerank", "flow", "eigenfactor", "alef", "citerank", "betweenness"
 @click.option("--epsilon", type=float, help="betweenness: estimate to this error in the normalised scores.")
 @click.option("--confidence", type=float, help="betweenness: how surely --epsilon holds. [default: 0.9]")
 @click.option("--seed", type=int, help="betweenness: for an estimate. [default: 0]")
+@click.option("--mode", type=click.Choice(["all", "in", "out"]), help="core and degree: which arcs count.")
 @options.threads
 @options.as_json
 def rank(
@@ -45,7 +57,7 @@ def rank(
 ) -> None:
     """Score the nodes of the network in FILE ('-' for stdin)."""
     method = method or ("pagerank" if given["model"] is None else "flow")
-    function = method.replace("-", "_")
+    function = _FUNCTIONS.get(method, method)
     keywords = options.keywords_for(method, given, function)
     graph = source.read(threads, output)
     scores = getattr(mo, function)(graph, n_threads=threads, **keywords)

@@ -43,7 +43,7 @@ cdef inline node_t _root(const Link* links, node_t u) noexcept nogil:
     return u
 
 
-cdef node_t _join(Forest* forest, node_t u, node_t v) noexcept nogil:
+cdef void _join(Forest* forest, node_t u, node_t v) noexcept nogil:
     if forest.clusters[u].number > forest.clusters[v].number:
         u, v = v, u
     cdef Cluster left = forest.clusters[u], right = forest.clusters[v]
@@ -60,22 +60,32 @@ cdef node_t _join(Forest* forest, node_t u, node_t v) noexcept nogil:
         left.size + right.size, left.first, right.last
     )
     forest.n_merges += 1
-    return u
 
 
-cdef int _join_the_rest(Forest* forest, Pool pool) except -1 nogil:
-    """The two lightest parts cost the least modularity."""
+cdef int _join_the_rest(Forest* forest, const double* outgoing, const double* incoming,
+                        Pool pool) except -1 nogil:
+    """Join the two lightest parts, which costs the least modularity, until one is left. Return its root."""
     cdef Heap heap
-    cdef node_t u
-    make_heap(&heap, forest.n_nodes, pool)
-    for u in range(forest.n_nodes):
-        if forest.links[u].merge == INT32_MAX:
-            lower_key(&heap, u, forest.clusters[u].outgoing + forest.clusters[u].incoming)
+    cdef double weight
+    cdef node_t u, v, n = forest.n_nodes
+    # Parts go by their first nodes, and are weighed anew, so that it does not matter how they were formed.
+    cdef node_t* first_of_root = <node_t*>pool.take(n, sizeof(node_t))
+    cdef double* weights = <double*>pool.zeros(n, sizeof(double))
+    for u in range(n - 1, -1, -1):
+        v = _root(forest.links, u)
+        first_of_root[v], weights[v] = u, weights[v] + outgoing[u] + incoming[u]
+    make_heap(&heap, n, pool)
+    for u in range(n):
+        if first_of_root[_root(forest.links, u)] == u:
+            lower_key(&heap, u, weights[_root(forest.links, u)])
     while heap.n > 1:
+        weight = heap.keys[0]
         u = pop_least(&heap)
-        u = _join(forest, u, pop_least(&heap))
-        lower_key(&heap, u, forest.clusters[u].outgoing + forest.clusters[u].incoming)
-    return heap.items[0]
+        weight += heap.keys[0]
+        v = pop_least(&heap)
+        _join(forest, _root(forest.links, u), _root(forest.links, v))
+        lower_key(&heap, u, weight)
+    return _root(forest.links, 0)
 
 
 cdef int _add_inside(const Csr* csr, bint directed, const Link* links, double* inside,
@@ -134,7 +144,7 @@ def link_pairs(Rows rows, bint directed, const node_t[:, ::1] pairs, const doubl
                 used[n_used] = i
                 n_used += 1
             team.poll(8)
-        u = forest.clusters[_join_the_rest(&forest, pool)].first
+        u = forest.clusters[_join_the_rest(&forest, &outgoing[0], &incoming[0], pool)].first
         for i in range(n):
             order[i], v = u, forest.next_leaf[u]
             forest.next_leaf[u], u = <node_t>i, v

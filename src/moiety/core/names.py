@@ -67,6 +67,9 @@ class Names:
         return np.where(ascending[places] == wanted, order[places], -1).astype(np.int32)
 
     def index(self, names: Iterable[Hashable]) -> Positions:
+        first = names[0] if isinstance(names, list) and names else None
+        if isinstance(first, bool | np.bool_) or getattr(names, "dtype", None) == np.bool_:
+            raise InputError("nodes go by their names, not by a mask: pass graph.names[mask]")
         wanted = name_array(names)
         positions = self.find(wanted)
         if len(positions) and positions.min() < 0:

@@ -17,6 +17,17 @@ PerNode: TypeAlias = ArrayLike | str | Mapping[Any, Any] | NodeResult
 PartitionLike: TypeAlias = PerNode | Iterable[Collection[Hashable]]
 
 
+def is_sets(argument: object) -> bool:
+    """Return whether this lists groups of nodes, rather than a value for each node."""
+    if (
+        not isinstance(argument, Collection)
+        or isinstance(argument, Mapping)
+        or hasattr(argument, "__array__")
+    ):
+        return False
+    return isinstance(next(iter(argument), None), Set | list | tuple | range | np.ndarray)
+
+
 def named_values(argument: Any, keyword: str) -> tuple[Names | None, Array]:
     """Return an argument's own names, if it has any, and its values."""
     if isinstance(argument, NodeResult):
@@ -37,7 +48,7 @@ def named_values(argument: Any, keyword: str) -> tuple[Names | None, Array]:
     if isinstance(argument, str) or not isinstance(argument, Iterable):
         raise InputError(f"`{keyword}=` must give a value for each node, not {argument!r}")
     items = list(argument)
-    if not (items and isinstance(items[0], Set | list | tuple | range | np.ndarray)):
+    if not is_sets(items):
         return None, object_array(items)
     if not all(isinstance(group, Collection) and not isinstance(group, str) for group in items):
         raise InputError(f"`{keyword}=` mixes sets of nodes with single values")

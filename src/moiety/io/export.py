@@ -43,7 +43,7 @@ class Rows:
 
     def batches(self, names: Any, values: Mapping[str, Any]) -> Iterator[Any]:
         """Yield at least one Arrow batch. `names` is a NumPy array of integers, or Arrow strings."""
-        n_rows = len(next(iter(self.node_columns.values())))
+        n_rows = len(next(iter({**self.node_columns, **self.value_columns}.values())))
         for first in range(0, max(n_rows, 1), _BATCH_ROWS):
             rows = slice(first, first + _BATCH_ROWS)
             arrays = [_take(names, positions[rows]) for positions in self.node_columns.values()]

@@ -16,8 +16,14 @@ from moiety.io.table import Table
 
 def read_nodes(table: Table) -> tuple[Names, dict[str, Array]]:
     """Return the nodes in the table's order, and its other columns."""
+    ids, columns = read_rows(table)
+    return Names.from_argument(ids, "nodes"), columns
+
+
+def read_rows(table: Table) -> tuple[Array, dict[str, Array]]:
+    """Return each row's node, which may repeat, and the other columns."""
     if table.width == 0:
-        return Names(0), {}
+        return np.empty(0, np.int64), {}
     id_column = find_id(table.header or []) or 0
     batches = [load() for load in table.loaders(range(table.width), None)]
     parts = [read_ids(batch, id_column, table) for batch in batches]
@@ -27,7 +33,6 @@ def read_nodes(table: Table) -> tuple[Names, dict[str, Array]]:
         texts = [name for ids in parts for name in as_text(ids).to_pylist()]
         integers = table.delimiter and integers_with_points(np.arange(len(texts))[:, None], texts)
         ids = integers if isinstance(integers, np.ndarray) else object_array(unguard_formulas(texts, table))
-    names = Names.from_argument(ids, "nodes")
     node_data = {}
     for column in range(table.width):
         heading = (table.header[column] if table.header else "") or f"column {column}"
@@ -36,7 +41,7 @@ def read_nodes(table: Table) -> tuple[Names, dict[str, Array]]:
             raise InputError(f"two columns are named {heading!r}")
         if column != id_column:
             node_data[heading] = _values([batch.arrays[column] for batch in batches], table)
-    return names, node_data
+    return ids, node_data
 
 
 def _values(parts: list[Any], table: Table) -> Array:

@@ -1,29 +1,50 @@
-"""Pajek's and Infomap's results: .clu, .tree, .ftree and .vec."""
+"""Results from files: tables, and Pajek's and Infomap's .clu, .tree, .ftree and .vec."""
 
 import re
 
 import numpy as np
 
 from moiety.core.arrays import Array, object_array
+from moiety.core.cover import Cover
 from moiety.core.errors import InputError
 from moiety.core.hierarchy import Hierarchy
 from moiety.core.names import FileIds, Names
+from moiety.core.numbering import number_names
 from moiety.core.per_node import number_labels
 from moiety.core.results import Partition, Scores
+from moiety.io.formats import FORMATS, TableFormat, find_table_format
+from moiety.io.headings import is_number
+from moiety.io.node_table import read_rows
 from moiety.io.sections import Section, real_number, split_sections, whole_number
-from moiety.io.streams import Place, naming, read_text, suffixes
+from moiety.io.streams import Place, naming, open_input, read_text, suffixes
+from moiety.io.table import Options
 
 _TREE_ROW = re.compile(r'([0-9]+(?::[0-9]+)*)\s+(\S+)\s+(".*"|\S+)\s+([0-9]+(?:\s+[0-9]+){0,2})')
 _CODELENGTH = re.compile(rb"#\s*codelength\s*=?\s*([0-9]+\.?[0-9]*)", re.IGNORECASE)
 
 
-def read_result(path: Place, *, encoding: str = "utf-8-sig") -> Partition | Scores:
+def read_result(
+    path: Place, *, column: str | None = None, encoding: str = "utf-8-sig"
+) -> Partition | Scores | Cover:
     """Read a `Partition` from .clu, a `Hierarchy` from .tree or .ftree, or `Scores` from .vec.
 
-    Their names are the file's ids. As an argument, such a result is matched to a graph's
+    A table (.csv, .tsv, .txt or .parquet) has a row for each node, as `write` makes it. Its `column` is by
+    default "community", "score" or the only other one. "score" and fractions give `Scores`, and repeated
+    nodes or a "share" column give a `Cover`.
+
+    The others' names are the file's ids. As an argument, such a result is matched to a graph's
     `node_data["id"]`, or else to its integer names, or else by the labels in a
     tree, or by position from 1.
     """
+    suffix = suffixes(path)[0]
+    if suffix and any(suffix in kind.suffixes for kind in FORMATS.values() if isinstance(kind, TableFormat)):
+        with naming(path), open_input(path) as (file, _):
+            options = Options(encoding, suffix=suffix, is_node=is_number)
+            return _from_table(
+                *read_rows(find_table_format(path, None, writing=False).open(file, options)), column
+            )
+    if column is not None:
+        raise InputError("`column=` applies only to tables")
     with naming(path):
         sections = split_sections(read_text(path, encoding))
         listed = [section for section in sections if section.name == "vertices"]
@@ -34,6 +55,31 @@ def read_result(path: Place, *, encoding: str = "utf-8-sig") -> Partition | Scor
             raise InputError("the file has no rows")
         is_tree = suffixes(path)[0] in (".tree", ".ftree") or '"' in rows[0][1]
         return _tree(sections[0]) if is_tree else _clusters(rows)
+
+
+def _from_table(ids: Array, columns: dict[str, Array], heading: str | None) -> Partition | Scores | Cover:
+    usual = [known for known in ("community", "score") if known in columns]
+    heading = heading or next(iter(usual or (columns if len(columns) == 1 else ())), None)
+    if heading not in columns:
+        raise InputError(f"`column=` must be one of the columns beside the nodes: {list(columns)}")
+    values, (nodes, names) = columns[heading], number_names(ids)
+    is_ranking = heading == "score" or (values.dtype.kind == "f" and bool(np.any(np.floor(values) < values)))
+    if is_ranking or (len(names) == len(ids) and "share" not in columns):
+        names = Names.from_argument(ids, "path")
+        if not is_ranking:
+            return Partition(names, *number_labels(values, names, "column"))
+        if values.dtype == object and len(values):
+            raise InputError(f"the column {heading!r} must hold only numbers")
+        return Scores(names, values.astype(np.float64), heading)
+    labels = number_labels(values, Names(len(ids), ids), "column")[0]
+    _, rows = np.unique(labels.astype(np.int64) << 32 | nodes, return_index=True)
+    shares = columns.get("share", values[:0])
+    return Cover(
+        names,
+        nodes[rows],
+        labels[rows],
+        1.0 * shares[rows] if shares.dtype.kind in "if" and len(shares) else None,
+    )
 
 
 def _pajek_column(section: Section, is_vector: bool) -> Partition | Scores:

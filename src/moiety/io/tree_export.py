@@ -24,7 +24,7 @@ Writer = Callable[[TreeRows, int], Iterator[str]]
 
 
 def write_tree(result: object, path: Place, kind: str, level: int | None, physical: bool) -> None:
-    check_choice(kind, "format", (*FORMATS, *TREE_FORMATS))
+    check_choice(kind, "format", (*(name for name, known in FORMATS.items() if known.write), *TREE_FORMATS))
     if isinstance(result, Dendrogram) and kind == "newick" and level is None and not physical:
         with open_output(path) as file:
             file.write(f"{result.to_newick()}\n".encode())
@@ -35,7 +35,8 @@ def write_tree(result: object, path: Place, kind: str, level: int | None, physic
             result._names, [result.labels], np.full(len(result), 1 / len(result)), None, None
         )
     if not isinstance(result, Hierarchy):
-        raise InputError(f"the {kind} format holds a Hierarchy, not a {type(result).__name__}")
+        held = "a Hierarchy or a Dendrogram" if kind == "newick" else "a Hierarchy"
+        raise InputError(f"the {kind} format holds {held}, not a {type(result).__name__}")
     lines = TREE_FORMATS[kind][1](TreeRows.of(result, physical), level)
     with open_output(path) as file:
         while block := list(islice(lines, 65536)):

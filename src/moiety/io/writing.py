@@ -11,7 +11,9 @@ import numpy as np
 
 from moiety.core.convert import GraphLike, borrow
 from moiety.core.errors import InputError
+from moiety.core.names import Names
 from moiety.core.results import TableResult
+from moiety.core.summary import Summary
 from moiety.core.terminals import Terminals
 from moiety.io.export import Rows
 from moiety.io.formats import FORMATS, TREE_SUFFIXES, Format, TableFormat, find_format, find_table_format
@@ -20,7 +22,7 @@ from moiety.io.tree_export import write_tree
 
 
 def write(
-    graph_or_result: GraphLike | TableResult,
+    graph_or_result: GraphLike | TableResult | Summary,
     path: Place,
     *,
     format: str | None = None,
@@ -56,7 +58,7 @@ def write(
             (path, _writer(graph_or_result, find_format(path, format, writing=True), nodes, source, target))
         ]
     if nodes:
-        if isinstance(graph_or_result, TableResult):
+        if isinstance(graph_or_result, TableResult | Summary):
             raise InputError("`nodes=` is for graphs: a result's table already lists every node")
         if os.path.realpath(nodes) == os.path.realpath(name_of(path)):
             raise InputError("`nodes=` must name a file other than the edges' own")
@@ -71,21 +73,27 @@ def write(
 
 
 def _writer(
-    content: GraphLike | TableResult, kind: Format, nodes: object, source: Terminals, target: Terminals
+    content: GraphLike | TableResult | Summary,
+    kind: Format,
+    nodes: object,
+    source: Terminals,
+    target: Terminals,
 ) -> Callable[[Any], None]:
     if isinstance(kind, TableFormat):
         if source is not None or target is not None:
             raise InputError("`source=` and `target=` apply only to DIMACS files")
         rows = _rows(content, nodes)
         return lambda file: kind.write(file, rows)
-    if isinstance(content, TableResult):
+    if isinstance(content, TableResult | Summary):
         raise InputError("this format holds a network, and not a result: use .csv or the like")
     graph, write_graph = borrow(content, None), kind.write
     assert write_graph is not None
     return lambda file: write_graph(file, graph, source, target)
 
 
-def _rows(graph_or_result: GraphLike | TableResult, nodes: object) -> Rows:
+def _rows(graph_or_result: GraphLike | TableResult | Summary, nodes: object) -> Rows:
+    if isinstance(graph_or_result, Summary):
+        return Rows(Names(0), {}, graph_or_result._columns())
     if isinstance(graph_or_result, TableResult):
         return Rows(graph_or_result._names, *graph_or_result._table())
     graph = borrow(graph_or_result, None)

@@ -3,6 +3,7 @@
 from libc.stdint cimport INT32_MAX
 from libc.string cimport memset
 
+from moiety.core._random cimport below, draw
 from moiety.core._rows cimport Csr
 from moiety.core._types cimport edge_t
 from moiety.ranking._search cimport LANES
@@ -90,6 +91,7 @@ cdef Py_ssize_t make_batches(const Pairs* pairs, node_t n_sources, Ball ball, no
     """Fill `sources` and `batches`, and return the number of batches."""
     cdef node_t u, n = pairs.forward.n_nodes, centre = 0, n_left = n_sources
     cdef Batch* batch = batches
+    cdef Py_ssize_t i, other
     cdef int radius, wanted
     # In a bipartite graph, two sources of opposite sides never meet a node at the same distance.
     cdef int ring_step = 2 if n_sources > 4 * LANES and _is_bipartite(&pairs.forward, ball) else 1
@@ -112,4 +114,8 @@ cdef Py_ssize_t make_batches(const Pairs* pairs, node_t n_sources, Ball ball, no
         )
         sources, batch, n_left = sources + wanted, batch + 1, n_left - wanted
         team.poll(BALL_ARCS)
+    # Batches can differ widely in what they reach. In a mixed order, the first few foretell the time.
+    for i in range(1, batch - batches):
+        other = below(draw(0, i), i + 1)
+        batches[i], batches[other] = batches[other], batches[i]
     return batch - batches

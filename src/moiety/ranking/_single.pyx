@@ -4,6 +4,7 @@ The search lists the arcs that lie on shortest paths, in the order of their tail
 them out are then flat loops over that list, forwards and backwards.
 """
 
+from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, frexp, ldexp
 
 from moiety.core._heap cimport lower_key, make_heap, pop_least
@@ -55,11 +56,15 @@ cdef edge_t _steps_by_hops(Csr rows, node_t source, SingleScratch scratch, node_
     return n_steps
 
 
+cdef inline double _beyond(double distance, double length) noexcept nogil:
+    return max(distance + length, distance * (1 + DBL_EPSILON))
+
+
 cdef edge_t _steps_by_length(Csr rows, node_t source, SingleScratch scratch, node_t* n_reached, Team team,
                              int thread) noexcept nogil:
     cdef edge_t e, i, first, n_tight = 0, n_steps = 0
     cdef node_t u, v, n = 0
-    cdef double here, there
+    cdef double here, there, best
     cdef Step step
     scratch.bounds[source] = 0
     lower_key(&scratch.heap, source, 0)
@@ -73,7 +78,7 @@ cdef edge_t _steps_by_length(Csr rows, node_t source, SingleScratch scratch, nod
             scratch.steps[n_steps] = Step(u, v, e)
             n_steps += here + rows.weights[e] <= scratch.bounds[v] * TIE
         for i in range(first, n_steps):
-            v, there = scratch.steps[i].head, here + rows.weights[scratch.steps[i].arc]
+            v, there = scratch.steps[i].head, _beyond(here, rows.weights[scratch.steps[i].arc])
             scratch.bounds[v] = min(scratch.bounds[v], there)
             lower_key(&scratch.heap, v, there)
         n += 1
@@ -82,7 +87,10 @@ cdef edge_t _steps_by_length(Csr rows, node_t source, SingleScratch scratch, nod
     # A step stands only if no shorter route to its head turned up later.
     for i in range(n_steps):
         step = scratch.steps[n_tight] = scratch.steps[i]
-        n_tight += scratch.distances[step.tail] + rows.weights[step.arc] <= scratch.distances[step.head] * TIE
+        here, best = scratch.distances[step.tail], scratch.distances[step.head]
+        there = _beyond(here, rows.weights[step.arc])
+        # An arc too short to notice must not make a detour tie with the direct route.
+        n_tight += (there <= best * TIE) & (there - best < best - here)
     n_reached[0] = n
     return n_tight
 

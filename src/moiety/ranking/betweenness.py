@@ -28,7 +28,7 @@ def betweenness(
     targets: Nodes = None,
     samples: int | None = None,
     epsilon: float | None = None,
-    confidence: float = 0.9,
+    confidence: float | None = None,
     seed: int = 0,
     n_threads: int | None = None,
     progress: Progress = None,
@@ -51,8 +51,8 @@ def betweenness(
     samples
         Estimate from this many random sources, without bias.
     epsilon, confidence
-        Estimate so that, with this probability, no normalised score is out by more than `epsilon`. The result
-        reports both, and is exact if that is quicker.
+        Estimate so that, with this probability (0.9 by default), no normalised score is out by more than
+        `epsilon`. The result reports both, and is exact if that is quicker.
 
     >>> from moiety import karate
     >>> [(name, round(score, 4)) for name, score in betweenness(karate(), lengths="hops").top(2)]
@@ -74,7 +74,7 @@ def edge_betweenness(
     targets: Nodes = None,
     samples: int | None = None,
     epsilon: float | None = None,
-    confidence: float = 0.9,
+    confidence: float | None = None,
     seed: int = 0,
     n_threads: int | None = None,
     progress: Progress = None,
@@ -103,11 +103,12 @@ def _score(
     targets: Nodes,
     samples: int | None,
     epsilon: float | None,
-    confidence: float,
+    confidence: float | None,
     seed: int,
 ) -> dict[str, Any]:
     graph, n, seed = paths.graph, paths.graph.n_nodes, check_seed(seed)
-    confidence = check_number(confidence, "confidence", below=1, positive=True)
+    if confidence is not None and epsilon is None:
+        raise InputError("`confidence=` applies only with `epsilon=`")
     n_pairs = max((n - 1) * (n if paths.by_edge else n - 2), 1)
     divisor = n_pairs if normalized else 1 if graph.directed else 2
     if epsilon is not None:
@@ -117,6 +118,9 @@ def _score(
                     f"`epsilon=` draws from all pairs of nodes, so it cannot go with `{keyword}=`"
                 )
         epsilon = check_number(epsilon, "epsilon", below=1, positive=True)
+        confidence = check_number(
+            0.9 if confidence is None else confidence, "confidence", below=1, positive=True
+        )
         all_pairs = max(n * (n - 1), 1)
         if found := estimate(paths, epsilon * n_pairs / all_pairs, 1 - confidence, seed):
             values = found[0] * (all_pairs / divisor)

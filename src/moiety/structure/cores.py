@@ -28,6 +28,12 @@ def core_numbers(graph: GraphLike, mode: str = "all", *, n_threads: int | None =
     return Scores(graph._names, cores.astype(np.float64), "core number")
 
 
+def degree_scores(graph: GraphLike, mode: str = "all", *, n_threads: int | None = None) -> Scores:
+    """Return `Graph.strengths` as a ranking: each node's degree or, with weights, their sum."""
+    graph = borrow(graph, n_threads)
+    return Scores(graph._names, graph.strengths(mode), "strength" if graph.weighted else "degree")
+
+
 def k_core(
     graph: GraphLike, k: int | None = None, mode: str = "all", *, n_threads: int | None = None
 ) -> Graph:
