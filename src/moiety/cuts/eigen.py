@@ -7,6 +7,7 @@ roads take tens of rounds rather than thousands.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,7 +27,7 @@ _BLOCK = 4
 
 _SLOW_EIGENVALUE = 0.05
 # With more arcs to a node than a planar graph can have, factoring costs about as much as this many rounds.
-_PLANAR_DEGREE, _PATIENCE = 6, 10
+_PLANAR_DEGREE, _PATIENCE = 6, 9
 # With this few, a walk is slow and the factor cheap, so it is made at once.
 _TREELIKE_DEGREE = 2.75
 _MOST_ROUNDS, _MOST_STALLS = 20_000, 12
@@ -37,12 +38,29 @@ _DEPENDENT, _SPENT = 1e-6, 1e-10
 _MOST_DRIFT = 1e4
 
 _PRODUCT = np.array([1.0, 0.0])
-# (T(s) - T(_POLE)) / (s - _POLE) for Chebyshev's T of degree 5, which is like 1 / (_POLE - s) on [-1, 1].
-# The degree is odd, so it stays positive where the spectrum runs past its estimated top.
-_POLE = 1.04
-_FILTER = np.polydiv([16.0, 0, -20, 0, 5, 0], [1, -_POLE])[0].astype(np.float64)
 _TOP_MARGIN = 1.2
-_PLAIN_ROUNDS = 3  # before the filter, to find the top
+
+
+class _Filter(NamedTuple):
+    """(T(s) - T(pole)) / (s - pole) for one of Chebyshev's T, which is like 1 / (pole - s) on [-1, 1].
+
+    T's degree is odd, so that it stays positive where the spectrum runs past its estimated top.
+    """
+
+    pole: float
+    polynomial: Floats
+
+    @classmethod
+    def of(cls, chebyshev: list[float], pole: float) -> "_Filter":
+        return cls(pole, np.polydiv(chebyshev, [1, -pole])[0].astype(np.float64))
+
+
+# By round. The first go without, to find the top, and a high degree pays only where many rounds are needed.
+_FILTERS = (
+    *[None] * 3,
+    *[_Filter.of([16, 0, -20, 0, 5, 0], 1.04)] * 4,
+    _Filter.of([256, 0, -576, 0, 432, 0, -120, 0, 9, 0], 1.006),
+)
 
 
 def check_tolerance(tol: object) -> float:
@@ -116,7 +134,7 @@ class _Solver:
             # What lies along an inexact known vector would never shrink, and the inverse would magnify it.
             if len(known) > 1 or self.factor is not None:
                 self._project(residuals, known)
-            error = self._precondition(residuals, basis[5 * width :], values, done >= _PLAIN_ROUNDS)
+            error = self._precondition(residuals, basis[5 * width :], values, done)
             if error <= self.tol:
                 return values, vectors
             solved = width * max(math.log(error) / math.log(self.tol), 0)
@@ -146,7 +164,7 @@ class _Solver:
         self.top = min(max(self.top, _TOP_MARGIN * values[-1]), 2)
         return values[:width]
 
-    def _precondition(self, residuals: Floats, spare: Floats, values: Floats, filtered: bool) -> float:
+    def _precondition(self, residuals: Floats, spare: Floats, values: Floats, done: int) -> float:
         """Return the largest residual, in the norm of the inverse and relative to its eigenvalue."""
         sizes = np.maximum(values, _ROUNDING)
         if self.factor is None:
@@ -159,10 +177,13 @@ class _Solver:
         # Rounding hides an error this small, and an eigenvalue cannot be further off than its own size.
         settled = (squares <= _ROUNDING / 100) | (values <= _ROUNDING)
         error = math.sqrt(np.where(settled, 0, squares / sizes).max())
-        if self.factor is None and filtered and error > self.tol and self.top > values[-1]:
+        chosen = _FILTERS[min(done, len(_FILTERS) - 1)]
+        if self.factor is None and chosen and error > self.tol and self.top > values[-1]:
             # This takes the highest eigenvalue sought to the pole, and the top of the spectrum to -1.
-            slope = -(_POLE + 1) / (self.top - values[-1])
-            self.laplacian.apply(_FILTER, residuals, residuals, _POLE - slope * values[-1], slope)
+            slope = -(chosen.pole + 1) / (self.top - values[-1])
+            self.laplacian.apply(
+                chosen.polynomial, residuals, residuals, chosen.pole - slope * values[-1], slope
+            )
         return error
 
     def _project(self, rows: Floats, known: Floats) -> Floats:
