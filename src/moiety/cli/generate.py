@@ -1,5 +1,7 @@
 """moiety generate"""
 
+import os
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -7,13 +9,70 @@ import click
 import moiety as mo
 from moiety.cli import options
 from moiety.cli.command import Command, check_output, emit, summarize
+from moiety.core.errors import InputError
 
 _seed = click.option("--seed", type=int, help="[default: a new one, shown in the summary]")
+_directed = click.option("--directed/--undirected", default=False, help="[default: undirected]")
+_write_truth = click.option("--write-truth", metavar="PATH", help="Also write the planted communities.")
 
 
-def _summarize_seeded(graph: "mo.Graph", as_json: bool) -> None:
+def _summarize_seeded(graph: "mo.Graph", as_json: bool, facts: dict[str, Any] | None = None) -> None:
     # In words, the graph's report already gives the seed.
-    summarize(graph, as_json, {"seed": graph.report.seed} if as_json else {})
+    summarize(graph, as_json, (facts or {}) | ({"seed": graph.report.seed} if as_json else {}))
+
+
+def _rows(text: str, keyword: str) -> list[list[float]]:
+    """Return the numbers in a text, or in the file that it names. A semicolon or a new line ends a row."""
+    from moiety.io.streams import naming, read_text
+
+    if os.path.exists(text):
+        with naming(text):
+            text = read_text(text, "utf-8-sig").decode(errors="replace")
+    try:
+        lines = text.replace(",", " ").replace(";", "\n").splitlines()
+        return [list(map(float, line.split())) for line in lines if line.strip()]
+    except ValueError as error:
+        word = str(error).partition(": ")[2]
+        raise InputError(f"`{keyword}=` must be numbers, or a file of them, but has {word}") from None
+
+
+def _numbers(text: str | None, keyword: str) -> Any:
+    return None if text is None else [number for row in _rows(text, keyword) for number in row]
+
+
+def _model_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that `_make` takes, and the seed."""
+    write_nodes = click.option("--write-nodes", metavar="PATH", help="Also write a table of all the nodes.")
+    drop_isolated = click.option("--drop-isolated", is_flag=True, help="Leave out nodes without edges.")
+    for option in options.as_json, options.threads, drop_isolated, write_nodes, options.output, _seed:
+        command = option(command)
+    return command
+
+
+def _make(
+    model: Callable[..., Any],
+    output: str | None,
+    write_nodes: str | None,
+    drop_isolated: bool,
+    threads: int | None,
+    as_json: bool,
+    write_truth: str | None = None,
+    **keywords: Any,
+) -> None:
+    """Write what a model returns: a graph, or a graph and its communities."""
+    if write_nodes and drop_isolated:
+        raise click.UsageError("--write-nodes and --drop-isolated contradict each other")
+    paths = [os.path.realpath(path) for path in (output, write_nodes, write_truth) if path]
+    if len(set(paths)) < len(paths) or write_truth == "-":
+        raise InputError("the edges, the nodes and the truth each need a file of their own")
+    check_output(output)
+    check_output(write_truth)
+    made = model(n_threads=threads, **keywords)
+    graph, truth = made if isinstance(made, tuple) else (made, None)
+    emit(graph, output, nodes=False if drop_isolated else write_nodes)
+    if truth is not None and write_truth:
+        emit(truth, write_truth)
+    _summarize_seeded(graph, as_json, {} if truth is None else {"communities": truth.n_communities})
 
 
 @click.group()
@@ -56,6 +115,38 @@ def citations(
     graph = mo.citation_network(n_threads=threads, **keywords)
     emit(graph, output, nodes=write_nodes)
     _summarize_seeded(graph, as_json)
+
+
+@generate.command(cls=Command)
+@click.option("--degrees", required=True, metavar="LIST|PATH", help="Each node's degree, such as 3,2,2,1.")
+@click.option("--in-degrees", metavar="LIST|PATH", help="Make it directed; --degrees are then out-degrees.")
+@_model_options
+def configuration(degrees: str, in_degrees: str | None, **keywords: Any) -> None:
+    """A random simple network with given degrees."""
+    sequences = {"degrees": _numbers(degrees, "degrees"), "in_degrees": _numbers(in_degrees, "in_degrees")}
+    _make(mo.configuration_model, **sequences, **keywords)
+
+
+@generate.command(cls=Command)
+@click.option("-n", "--n", "n", type=int, required=True, help="The number of nodes.")
+@click.option("--mu", type=float, required=True, help="The share of links that leave a community.")
+@click.option("--mean-degree", default=20.0, show_default=True)
+@click.option("--max-degree", type=int, help="[default: 2.5 times the mean]")
+@click.option("--degree-exponent", default=2.0, show_default=True)
+@click.option("--min-size", type=int, help="Of a community. [default: the mean degree]")
+@click.option("--max-size", type=int, help="Of a community. [default: twice --max-degree]")
+@click.option("--size-exponent", default=1.0, show_default=True)
+@_directed
+@click.option("--weighted", is_flag=True, help="Add weights, as each of the next two options also does.")
+@click.option("--weight-mu", type=float, help="The share of weight that leaves a community. [default: --mu]")
+@click.option("--weight-exponent", type=float, help="Strength is degree to this power. [default: 1.5]")
+@click.option("--n-overlapping", default=0, help="How many nodes are in several communities.")
+@click.option("--memberships", default=2, show_default=True, help="The communities of each such node.")
+@_write_truth
+@_model_options
+def lfr(**keywords: Any) -> None:
+    """The LFR benchmark, with power laws of degree and of community size."""
+    _make(mo.lfr, **keywords)
 
 
 @generate.command(cls=Command)
