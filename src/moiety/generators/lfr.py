@@ -21,10 +21,10 @@ from moiety.generators._stubs import fit_weights, match_stubs, take_seats
 from moiety.generators.lfr_laws import Laws, round_in_turn
 
 _MIXING_ERROR = 0.01
-_MOST_LOST = 0.05
+_MOST_LOST = 0.1
 _WEIGHT_ROUNDS = 24
 # A small graph can be unlucky, and is drawn again. A large one that fails would fail again.
-_MOST_DRAWS = 200
+_MOST_DRAWS = 50
 _REDRAWN_STUBS = 1_000_000
 
 
@@ -124,7 +124,14 @@ class _Draft:
             self.firsts = np.r_[0, np.cumsum(self.counts, dtype=np.int64)]
             links = round_in_turn((degrees / self.counts)[self.owners])
         self._seat(links)
-        self._wire(degrees)
+        if not laws.n_overlapping:
+            self._check_balance()
+        team.advance(max(team.fraction, 0.2))
+        within, lost = self._wire_within()
+        team.advance(max(team.fraction, 0.4))
+        between = self._wire_between(lost)
+        self._judge(len(within), len(between), int(degrees.sum()) // (1 if directed else 2))
+        self.layers = within, between
 
     def _key(self) -> int:
         return int(self.random.integers(2**63))
@@ -136,15 +143,8 @@ class _Draft:
         inside = round_in_turn(self.laws.inside(links[rows]), self.random.random())
         order = _falling_order(inside)
         rows, inside = rows[order], inside[order]
-        self.sizes = self.laws.draw_sizes(self.random)
+        self.sizes = self.laws.draw_sizes(inside, self.random)
         self.starts = np.r_[0, np.cumsum(self.sizes)]
-        if len(cramped := np.flatnonzero(inside[self.starts[:-1]] >= self.sizes)):
-            need = inside[self.starts[cramped[0]]]
-            raise InputError(
-                f"{np.count_nonzero(inside >= need):,} nodes have {need:,} or more links inside a community, "
-                f"but communities that large hold {self.starts[cramped[0]]:,}: raise `min_size=` or "
-                "`max_size=`, or lower `max_degree=` or `size_exponent=`"
-            )
         seats = np.repeat(np.arange(len(self.sizes), dtype=np.int32), self.sizes)
         nodes = self.owners[rows]
         labels = take_seats(seats, self.sizes, inside, nodes, self.firsts, rows, self._key(), self.team)
@@ -154,7 +154,7 @@ class _Draft:
                 "lower it, `n_overlapping=` or `max_size=`"
             )
         self.labels = labels
-        order = _falling_order(-seats + np.int32(len(self.sizes)))
+        order = _falling_order(len(self.sizes) - seats)
         self.nodes, self.links, self.inside = nodes[order], links[rows[order]], inside[order]
 
     def _even_out(self) -> None:
@@ -173,40 +173,49 @@ class _Draft:
         spread: Floats = parts * np.repeat(totals / wholes, self.sizes)
         return spread
 
-    def _wire(self, degrees: Positions) -> None:
-        n, mu, team = self.laws.n, self.laws.mu, self.team
-        team.advance(max(team.fraction, 0.2))
-        sides: tuple[Positions, Positions | None] = self.inside, None
+    def _check_balance(self) -> None:
+        """A community with over half of the outside stubs cannot place them, which is quick to foresee."""
+        outside = np.add.reduceat(self.links - self.inside, self.starts[:-1], dtype=np.int64)
+        total = int(outside.sum())
+        self._mixing(int(self.inside.sum()), min(total, 2 * (total - int(outside.max()))))
+
+    def _wire_within(self) -> tuple[Positions, Positions]:
+        """Return the edges, and the stubs that each node has left."""
         if self.directed:
-            sides = round_in_turn(self._spread(self.inside)), self.inside
+            sent, received = round_in_turn(self._spread(self.inside)), self.inside
         else:
             self._even_out()
-        shared = None if self.firsts is None else self.labels
-        within, lost, _ = match_stubs(
-            self.nodes, self.starts, *sides, self.firsts, shared, False, n, self._key(), team
-        )
-        team.advance(max(team.fraction, 0.4))
-        # A node that lost links inside gives up as large a share of those outside, so its mixing stays.
+            sent, received = self.inside, None
+        rule = self.firsts, None if self.firsts is None else self.labels, False
+        return match_stubs(
+            self.nodes, self.starts, sent, received, *rule, self.laws.n, self._key(), self.team
+        )[:2]
+
+    def _wire_between(self, lost: Positions) -> Positions:
+        n, mu = self.laws.n, self.laws.mu
         outside = np.bincount(self.nodes, self.links - self.inside, n).astype(np.int32)
+        # A node that lost links inside gives up as large a share of those outside, so its mixing stays.
         short = np.flatnonzero(lost)
         outside[short] = round_in_turn(np.maximum(outside[short] - lost[short] * mu / max(1 - mu, 1e-9), 0))
-        sides = outside, None
         if self.directed:
-            sent = np.bincount(self.nodes, self._spread(self.links), n)
-            sides = round_in_turn(sent * (outside.sum() / sent.sum())), outside
-        everyone = np.arange(n, dtype=np.int32), np.array([0, n])
-        between, _, _ = match_stubs(*everyone, *sides, self.firsts, self.labels, True, n, self._key(), team)
-        self.layers = within, between
-        self._judge(len(within), len(between), int(degrees.sum()) // (1 if self.directed else 2))
+            shares = np.bincount(self.nodes, self._spread(self.links), n)
+            sent, received = round_in_turn(shares * (outside.sum() / shares.sum())), outside
+        else:
+            sent, received = outside, None
+        nodes, rule = np.arange(n, dtype=np.int32), (self.firsts, self.labels, True)
+        return match_stubs(nodes, np.array([0, n]), sent, received, *rule, n, self._key(), self.team)[0]
+
+    def _mixing(self, n_within: int, n_between: int) -> float:
+        mixing = n_between / max(n_within + n_between, 1)
+        if abs(mixing - self.laws.mu) > _MIXING_ERROR:
+            raise InputError(
+                f"`mu={self.laws.mu:g}` is out of reach: {self.laws.n:,} nodes in {len(self.sizes):,} "
+                f"communities allow {mixing:.3f}; raise `n=` or lower `max_size=`"
+            )
+        return mixing
 
     def _judge(self, n_within: int, n_between: int, n_drawn: int) -> None:
-        n_edges, mu = n_within + n_between, self.laws.mu
-        mixing = n_between / max(n_edges, 1)
-        if abs(mixing - mu) > _MIXING_ERROR:
-            raise InputError(
-                f"`mu={mu:g}` is out of reach: {n_edges:,} edges among {len(self.sizes):,} communities gave "
-                f"{mixing:.3f}; raise `n=` or lower `max_size=`"
-            )
+        n_edges, mixing = n_within + n_between, self._mixing(n_within, n_between)
         if n_edges < (1 - _MOST_LOST) * n_drawn:
             raise InputError(
                 f"the communities have room for only {n_edges / n_drawn:.0%} of the edges: "
@@ -228,7 +237,7 @@ class _Draft:
         def fit(layer: Positions, team: Team) -> Floats:
             return fit_weights(layer, strengths, len(strengths) - n, _WEIGHT_ROUNDS, team)
 
-        fits = self.team.map(fit, list(self.layers), _WEIGHT_ROUNDS * len(ends), 0.7)
+        fits = self.team.map(fit, list(self.layers), 8 * _WEIGHT_ROUNDS * len(ends), 0.7)
         shares = zip(fits, (1 - weight_mu, weight_mu), strict=True)
         return np.concatenate([part * (share * total / part.sum()) for part, share in shares if len(part)])
 

@@ -13,6 +13,8 @@ from moiety.core.errors import InputError
 
 # Steeper powers of a degree would underflow.
 _STEEPEST = 30
+# A hub may need one of the rare communities near the largest size.
+_SIZE_DRAWS = 64
 
 
 def round_in_turn(amounts: Floats, start: float = 0.5) -> Positions:
@@ -85,7 +87,8 @@ class Laws:
         if min_size is not None:
             min_size = check_integer(min_size, "min_size", 1, self.n)
         if max_size is None:
-            max_size = max(min(2 * self.max_degree, self.n // 3), most + 1, min_size or 1)
+            needed = max(most + 1, min_size or math.ceil(mean))
+            max_size = max(min(2 * self.max_degree, self.n // 3), min(3 * needed // 2, self.n))
         self.max_size = check_integer(max_size, "max_size", 1, self.n)
         self.min_size = min_size or min(max(math.ceil(mean), fewest + 1), self.max_size)
         if self.min_size > self.max_size:
@@ -124,8 +127,21 @@ class Laws:
     def draw_degrees(self, random: np.random.Generator) -> Positions:
         return random.permutation(np.repeat(self._degrees, random.multinomial(self.n, self._degree_chances)))
 
-    def draw_sizes(self, random: np.random.Generator) -> Array:
-        """Return falling sizes that add up to the number of memberships."""
+    def draw_sizes(self, needs: Positions, random: np.random.Generator) -> Array:
+        """Return falling sizes with a seat for each membership, given their falling numbers of links."""
+        for _ in range(_SIZE_DRAWS):
+            sizes = self._any_sizes(random)
+            starts = np.cumsum(sizes) - sizes
+            if not len(cramped := starts[needs[starts] >= sizes]):
+                return sizes
+        need = needs[cramped[0]]
+        raise InputError(
+            f"communities of over {need:,} nodes hold {cramped[0]:,} members, and must hold "
+            f"{np.count_nonzero(needs >= need):,}: raise `min_size=` or `max_size=`, or lower `max_degree=` "
+            "or `size_exponent=`"
+        )
+
+    def _any_sizes(self, random: np.random.Generator) -> Array:
         draws = random.random(self._most) * self._size_odds[-1]
         sizes = self._sizes[np.searchsorted(self._size_odds, draws)]
         count = int(np.searchsorted(np.cumsum(sizes) - sizes // 2, self.n_seats))

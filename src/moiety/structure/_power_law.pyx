@@ -74,7 +74,8 @@ cdef inline double _log_ratio(double x, double base) noexcept nogil:
 
 
 cdef inline Moments _zeta(double alpha, double start, bint with_logs) noexcept nogil:
-    """Add up (x / start) ** -alpha over whole x from `start`, and if asked, times its log and its log squared.
+    """Add up (x / start) ** -alpha over whole x from `start`, and if asked, times log(x / start) and its
+    square.
 
     SciPy's Hurwitz zeta has no derivatives, and without the scaling it underflows on a steep tail.
     """

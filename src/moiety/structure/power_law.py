@@ -82,7 +82,7 @@ class PowerLawFit(LawResult):
         return sum(worse) / replicas
 
     def _cells(self) -> tuple[Floats, Floats, float]:
-        """Return the common values of a replica, their chances and that of the rest, and where that starts."""
+        """Return the common values of a replica, their chances and the rest's, and where the rest starts."""
         n_tail, body = self.n_tail, slice(self._first if self._xmin_fitted else 0)
         values, expected = np.array([self.xmin], float), np.zeros(1)
         if self.discrete:
