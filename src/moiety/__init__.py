@@ -27,13 +27,18 @@ _NAMES_BY_MODULE = {
     "io.result_files": ["read_result"],
     "io.writing": ["write"],
     "generators.citations": ["citation_network"],
+    "generators.configuration": ["configuration_model"],
+    "generators.lfr": ["lfr"],
     "generators.preferential": ["barabasi_albert"],
     "generators.rewiring": ["rewire"],
     "generators.zachary": ["karate"],
     "structure.cliques": ["count_cliques", "iter_cliques", "max_clique", "maximal_cliques"],
     "structure.connectivity": ["components"],
     "structure.cores": ["core_numbers", "degree_scores", "k_core"],
+    "structure.degrees": ["DegreeBins", "DegreeDistribution", "degree_distribution"],
+    "structure.power_law": ["PowerLawFit", "fit_power_law"],
     "structure.projection": ["project"],
+    "structure.rival_laws": ["LikelihoodRatio"],
     "ranking.betweenness": ["betweenness", "edge_betweenness"],
     "ranking.citations": ["JournalScores", "alef", "citerank", "eigenfactor"],
     "ranking.flows": ["flow"],
@@ -102,6 +107,8 @@ if TYPE_CHECKING:
     from moiety.cuts.profile import Profile as Profile
     from moiety.cuts.profile import community_profile as community_profile
     from moiety.generators.citations import citation_network as citation_network
+    from moiety.generators.configuration import configuration_model as configuration_model
+    from moiety.generators.lfr import lfr as lfr
     from moiety.generators.preferential import barabasi_albert as barabasi_albert
     from moiety.generators.rewiring import rewire as rewire
     from moiety.generators.zachary import karate as karate
@@ -136,7 +143,13 @@ if TYPE_CHECKING:
     from moiety.structure.cores import core_numbers as core_numbers
     from moiety.structure.cores import degree_scores as degree_scores
     from moiety.structure.cores import k_core as k_core
+    from moiety.structure.degrees import DegreeBins as DegreeBins
+    from moiety.structure.degrees import DegreeDistribution as DegreeDistribution
+    from moiety.structure.degrees import degree_distribution as degree_distribution
+    from moiety.structure.power_law import PowerLawFit as PowerLawFit
+    from moiety.structure.power_law import fit_power_law as fit_power_law
     from moiety.structure.projection import project as project
+    from moiety.structure.rival_laws import LikelihoodRatio as LikelihoodRatio
     from moiety.studies.bootstrap import Significance as Significance
     from moiety.studies.bootstrap import significance as significance
     from moiety.studies.consensus import consensus as consensus

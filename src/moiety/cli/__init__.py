@@ -8,8 +8,18 @@ import click
 from moiety import __version__
 
 _COMMANDS = (
-    *("communities", "compare", "convert", "cut", "degrees", "expand", "generate"),
-    *("info", "infomap", "rank", "recommend", "significance"),
+    "communities",
+    "compare",
+    "convert",
+    "cut",
+    "degrees",
+    "expand",
+    "generate",
+    "info",
+    "infomap",
+    "rank",
+    "recommend",
+    "significance",
 )
 
 

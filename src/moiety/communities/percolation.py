@@ -35,7 +35,7 @@ def clique_percolation(
 def clique_percolation(
     graph: GraphLike, k: int | None, *, n_threads: int | None = None, progress: Progress = None
 ) -> Cover | dict[int, Cover]:
-    """Find the communities over which a k-clique can roll, by changing one node at a time (Palla et al., 2005).
+    """Find the communities over which a k-clique can roll, one node at a time (Palla et al., 2005).
 
     They overlap, leave out the nodes that are in no k-clique, and come largest first. Direction, weights and
     loops are ignored by definition. `k=None` gives a dictionary with every k from 3 that has a community.

@@ -76,12 +76,11 @@ class Comparison(Summary):
     def levels(self) -> list[Comparison]:
         """The same at each level of a `Hierarchy`, from the top. Anything else is the same at every level."""
         depth = max((given.depth for given in self._given if isinstance(given, Hierarchy)), default=1)
-        return [self] + [
-            _compare_partitions(
-                *(g.level(level) if isinstance(g, Hierarchy) else g for g in self._given), None
-            )
+        deeper = (
+            [given.level(level) if isinstance(given, Hierarchy) else given for given in self._given]
             for level in range(2, depth + 1)
-        ]
+        )
+        return [self, *(_compare_partitions(a, b, None) for a, b in deeper)]
 
     @property
     def _n(self) -> int:
@@ -106,7 +105,9 @@ class Comparison(Summary):
 
 
 @overload
-def compare(a: Scores, b: PerNode, *, n_threads: int | None = None) -> RankComparison: ...
+def compare(  # type: ignore[overload-overlap]
+    a: Scores, b: PerNode, *, n_threads: int | None = None
+) -> RankComparison: ...
 @overload
 def compare(a: Cover, b: Cover | PartitionLike, *, n_threads: int | None = None) -> CoverComparison: ...
 @overload
@@ -116,7 +117,7 @@ def compare(a: PartitionLike, b: PartitionLike, *, n_threads: int | None = None)
 def compare(a: Any, b: Any, *, n_threads: int | None = None) -> Comparison | CoverComparison | RankComparison:
     """Measure how far two partitions, covers, hierarchies or rankings of the same nodes agree.
 
-    A partition is a `Partition`, a mapping or Series from name to label, a list of sets, or an array of labels.
+    A partition is a `Partition`, a mapping or Series from name to label, a list of sets, or an array.
     If either is a `Cover`, or has sets that overlap, both are compared as covers. If either is `Scores`, or
     holds fractions, both are compared as rankings. Two that have names are matched by name. An array follows
     the other's node order; beside a list of sets, which has none, its positions are the names.

@@ -43,7 +43,7 @@ class CoverComparison(Summary):
 
     @cached_property
     def omega(self) -> float:
-        """The share of pairs of nodes that are together equally often, adjusted for chance; `ari` for covers."""
+        """The share of pairs of nodes that are together equally often, adjusted for chance like `ari`."""
         table = _pairs_by_counts(self._a, self._b)
         n_pairs, in_a, in_b = sum(table.values()), Counter[int](), Counter[int]()
         for (times_a, times_b), count in table.items():

@@ -12,7 +12,7 @@ from moiety.core.summary import Summary
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RankComparison(Summary):
-    """How far two rankings agree. If one has a single value, the correlations are 1 if both do, and else 0."""
+    """How far two rankings agree. Against one that is all ties, a correlation is 0, or 1 if both are."""
 
     _a: Floats
     _b: Floats

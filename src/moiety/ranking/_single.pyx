@@ -57,6 +57,7 @@ cdef edge_t _steps_by_hops(Csr rows, node_t source, SingleScratch scratch, node_
 
 
 cdef inline double _beyond(double distance, double length) noexcept nogil:
+    """Even a length that rounding would lose leads further."""
     return max(distance + length, distance * (1 + DBL_EPSILON))
 
 
@@ -64,7 +65,7 @@ cdef edge_t _steps_by_length(Csr rows, node_t source, SingleScratch scratch, nod
                              int thread) noexcept nogil:
     cdef edge_t e, i, first, n_tight = 0, n_steps = 0
     cdef node_t u, v, n = 0
-    cdef double here, there, best
+    cdef double here, there, best, shortest = INFINITY
     cdef Step step
     scratch.bounds[source] = 0
     lower_key(&scratch.heap, source, 0)
@@ -80,6 +81,7 @@ cdef edge_t _steps_by_length(Csr rows, node_t source, SingleScratch scratch, nod
         for i in range(first, n_steps):
             v, there = scratch.steps[i].head, _beyond(here, rows.weights[scratch.steps[i].arc])
             scratch.bounds[v] = min(scratch.bounds[v], there)
+            shortest = min(shortest, rows.weights[scratch.steps[i].arc])
             lower_key(&scratch.heap, v, there)
         n += 1
         if n % POLL_NODES == 0 and team.is_stopped(thread):
@@ -89,8 +91,8 @@ cdef edge_t _steps_by_length(Csr rows, node_t source, SingleScratch scratch, nod
         step = scratch.steps[n_tight] = scratch.steps[i]
         here, best = scratch.distances[step.tail], scratch.distances[step.head]
         there = _beyond(here, rows.weights[step.arc])
-        # An arc too short to notice must not make a detour tie with the direct route.
-        n_tight += (there <= best * TIE) & (there - best < best - here)
+        # The tolerance must not hide a whole arc.
+        n_tight += (there <= best * TIE) & (there - best < shortest / 2)
     n_reached[0] = n
     return n_tight
 

@@ -1,7 +1,7 @@
 """Maximal cliques by Bron and Kerbosch's search with Tomita's pivots, and a largest one by branch and bound.
 
-The search for maximal cliques keeps its own stack, so that it can pause when its output is full. Runs of nodes
-are searched in parallel, and their cliques are handed over in the order of the runs.
+The search for maximal cliques keeps its own stack, so that it can pause when its output is full. Runs of
+nodes are searched in parallel, and their cliques are handed over in the order of the runs.
 """
 
 cimport cython
@@ -32,7 +32,7 @@ cdef struct Run:
     Local local
     Py_ssize_t depth  # -1 between centres
     node_t* chosen  # by depth
-    node_t* n_earlier  # by depth: how many of the earlier neighbours, which come first, are linked to all chosen
+    node_t* n_earlier  # by depth: the earlier neighbours that are linked to all chosen, which come first
     node_t* output  # each clique's size, and then its nodes
     Py_ssize_t n_output
     Py_ssize_t output_capacity

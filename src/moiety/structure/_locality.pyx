@@ -1,4 +1,4 @@
-"""Breaks a search for cliques into one small dense problem for each node (Eppstein, Löffler and Strash, 2010).
+"""Breaks a search for cliques into a small dense problem for each node (Eppstein, Löffler and Strash, 2010).
 
 In the order in which cores are peeled, no node has more later neighbours than its core number. Every clique
 is sought from its first node, among that node's later neighbours, whose links fit a few words of bits.

@@ -98,7 +98,7 @@ def collect(batches: Iterable[Batch]) -> Batch:
         nodes.append(batch[1])
         if (n_memberships := n_memberships + len(batch[1])) > MAX_MEMBERSHIPS:
             raise InputError(
-                f"the maximal cliques have more than {MAX_MEMBERSHIPS:,} members in all, which is too many to "
+                f"the maximal cliques have more than {MAX_MEMBERSHIPS:,} members in all, too many to "
                 "hold; count_cliques and iter_cliques need not hold them"
             )
     return np.concatenate(sizes), np.concatenate(nodes)

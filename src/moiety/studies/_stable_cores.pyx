@@ -73,7 +73,7 @@ cdef double _peel(const Search* search, edge_t first, edge_t end, const node_t* 
 cdef int _find_core(void* context, Py_ssize_t community, int thread) noexcept nogil:
     cdef const Search* search = <Search*>context
     cdef edge_t u, first = search.starts[community], end = search.starts[community + 1]
-    cdef Py_ssize_t r, i, best, n = search.n_replicas
+    cdef Py_ssize_t r, i, best = 0, n = search.n_replicas
     cdef node_t* homes = search.homes + community * n
     cdef Tally* tally = &search.tallies[thread]
     for r in range(n):

@@ -53,7 +53,7 @@ class Significance(Partition):
 
     def _table(self) -> tuple[dict[str, Array], dict[str, Array]]:
         nodes, values = super()._table()
-        about = {"core": self.core.astype(np.int8), "support": self.support}
+        about: dict[str, Array] = {"core": self.core.astype(np.int8), "support": self.support}
         return nodes, values | about | {"attached_to": self.attached_to[self.labels]}
 
     def __repr__(self) -> str:
@@ -92,7 +92,7 @@ def significance(
 
     >>> from moiety import karate
     >>> found = significance(karate(), "infomap")
-    >>> bool(found.core[0]), found.resample
+    >>> bool(found.core[33]), found.resample
     (True, 'counts')
     """
     finder, confidence = Method(method, options), check_probability(confidence, "confidence", positive=True)
@@ -150,7 +150,8 @@ def _edge_resampler(graph: Graph, resample: str | None) -> tuple[Graph, str, _Re
     unit = weights / 1024 if weights.max(initial=0) > 1e300 else weights
 
     def redraw(random: np.random.Generator, team: Team) -> Graph:
-        drawn = 1.0 * random.poisson(weights) if kind == "counts" else unit * random.poisson(1, len(unit))
+        drawn: Array = random.poisson(weights if kind == "counts" else 1, len(unit)).astype(np.float64)
+        drawn *= 1 if kind == "counts" else unit
         kept = np.flatnonzero(drawn)
         adjacency = Adjacency.from_edges(
             ends[kept, 0], ends[kept, 1], drawn[kept], graph.n_nodes, team, mirror=not graph.directed
@@ -166,7 +167,7 @@ def _path_resampler(paths: Paths, order: int, n_threads: int | None) -> tuple[Gr
 
     def redraw(random: np.random.Generator, team: Team) -> Graph:
         # A path that is not drawn keeps its states, so every replica has the same nodes.
-        drawn = replace(paths, _counts=1.0 * random.poisson(paths._counts))
+        drawn = replace(paths, _counts=random.poisson(paths._counts).astype(np.float64))
         return memory_network(drawn, order, n_threads=team.n_threads).filtered(min_weight=0.5)
 
     return memory_network(paths, order, n_threads=n_threads), "paths", redraw

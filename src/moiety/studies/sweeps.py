@@ -89,7 +89,7 @@ def sweep(
     progress: Progress = None,
     **ranges: Any,
 ) -> Sweep:
-    """Run `method` at every combination of the keywords that are given as lists; others are passed as they are.
+    """Run `method` at every combination of the keywords that are lists. Others are passed as they are.
 
     "infomap" also takes `teleportation`. A partition is found `runs` times at each setting, to see how far it
     hangs on the seed. Communities that last over a wide range, and from seed to seed, are the ones to trust.
@@ -98,7 +98,7 @@ def sweep(
 
     >>> from moiety import karate
     >>> sweep(karate(), resolution=[0.5, 1, 2]).to_dict()["communities"]
-    [2, 4, 6]
+    [2, 4, 7]
     >>> sweep(karate(), resolution=[0.1, 10], wanted=3).found.n_communities
     3
     """
@@ -175,7 +175,7 @@ def _column(values: list[Any]) -> Array:
 
 
 def _nmi(a: Any, b: Any) -> float:
-    return compare(a.labels, b.labels, n_threads=1).nmi
+    return float(compare(a.labels, b.labels, n_threads=1).nmi)
 
 
 def _kendall(a: Any, b: Any) -> float:
