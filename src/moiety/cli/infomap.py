@@ -124,7 +124,7 @@ def _run(network: str, flags: dict[str, Any]) -> tuple["mo.Graph", "mo.Hierarchy
         kind = flags["recorded_teleportation"], flags["to_nodes"]
         model = "directed" if flags["regularized"] else _TELEPORTING[kind]
     teleports = model in _TELEPORTING.values() and not flags["regularized"]
-    start = flags["cluster_data"] and mo.read_result(flags["cluster_data"])
+    start: Any = flags["cluster_data"] and mo.read_result(flags["cluster_data"])
     flow = mo.flow(
         graph,
         model,

@@ -138,51 +138,57 @@ cdef lanes_int _count_many_paths(Lanes* counts, const LaneStep* steps, edge_t n_
     return dot(&total, &total) < MOST_PATHS * MOST_PATHS
 
 
-cdef lanes_int _share_paths(const Pairs* pairs, LaneScratch scratch, const Lanes* weights, node_t n_levels,
-                            bint are_few, double* scores, Team team, int thread) noexcept nogil:
+cdef lanes_int _own_shares(const Pairs* pairs, LaneScratch scratch, const Lanes* weights, const Visit* visit,
+                           const Visit* end, bint are_few, double* scores) noexcept nogil:
+    """Set each share to that of the pairs that end at the node. Or, given `scores`, add in the rest of it."""
+    cdef Lanes counts, own, onward
+    cdef double factor = pairs.factor
+    cdef Py_ssize_t u
+    while visit < end:
+        u = visit.node
+        if are_few:
+            widen(&counts, &scratch.tallies[u])
+        else:
+            counts = scratch.counts[u]
+        scale(&own, weights, pairs.targets[u] if scores == NULL else -pairs.targets[u])
+        divide(&own, &counts)
+        if scores == NULL:
+            blend(&scratch.shares[u], &own, visit.lanes)
+        else:
+            add(&own, &scratch.shares[u])
+            clear(&onward)
+            blend(&onward, &own, visit.lanes)
+            scores[u] += factor * dot(&counts, &onward)
+        visit += 1
+    return 0
+
+
+cdef lanes_int _share_paths(const Pairs* pairs, LaneScratch scratch, edge_t n_steps, bint are_few,
+                            double* scores, Team team, int thread) noexcept nogil:
     """A node's share is the weight of the pairs whose paths end at it or beyond, for each path to it."""
     cdef const LaneStep* steps = scratch.steps
-    cdef const Level* level = scratch.levels + n_levels
     cdef double factor = pairs.factor
-    cdef Lanes every, counts, share
-    cdef Py_ssize_t u
+    cdef bint by_arc = pairs.by_arc
+    cdef Lanes every, counts
     cdef edge_t i
-    while level > scratch.levels:
-        level -= 1
-        for i in range(level[0].first_step, level[1].first_step):
-            add_some(&scratch.shares[steps[i].tail], &scratch.shares[steps[i].head], steps[i].lanes)
-            if pairs.by_arc:
-                if are_few:
-                    widen(&every, &scratch.tallies[steps[i].tail])
-                else:
-                    every = scratch.counts[steps[i].tail]
-                clear(&counts)
-                blend(&counts, &every, steps[i].lanes)
-                scores[steps[i].arc] += factor * dot(&counts, &scratch.shares[steps[i].head])
-            if i % POLL_STEPS == POLL_STEPS - 1 and team.is_stopped(thread):
-                return -1
-        if level == scratch.levels:
-            break
-        for i in range(level[0].first_visit, level[1].first_visit):
-            u = scratch.visits[i].node
+    for i in range(n_steps - 1, -1, -1):
+        add_some(&scratch.shares[steps[i].tail], &scratch.shares[steps[i].head], steps[i].lanes)
+        if by_arc:
             if are_few:
-                widen(&every, &scratch.tallies[u])
+                widen(&every, &scratch.tallies[steps[i].tail])
             else:
-                every = scratch.counts[u]
+                every = scratch.counts[steps[i].tail]
             clear(&counts)
-            blend(&counts, &every, scratch.visits[i].lanes)
-            if not pairs.by_arc:
-                scores[u] += factor * dot(&counts, &scratch.shares[u])
-            scale(&share, weights, pairs.targets[u])
-            divide(&share, &every)
-            add_some(&scratch.shares[u], &share, scratch.visits[i].lanes)
+            blend(&counts, &every, steps[i].lanes)
+            scores[steps[i].arc] += factor * dot(&counts, &scratch.shares[steps[i].head])
+        if i % POLL_STEPS == POLL_STEPS - 1 and team.is_stopped(thread):
+            return -1
     return 0
 
 
 cdef inline void _reset(LaneScratch* scratch, node_t first, size_t count, bint are_few) noexcept nogil:
     memset(scratch.seen + first, 0, count * sizeof(uint16_t))
     memset(scratch.tallies + first, 0, count * sizeof(Tallies))
-    memset(scratch.shares + first, 0, count * sizeof(Lanes))
     if not are_few:
         memset(scratch.counts + first, 0, count * sizeof(Lanes))
 
@@ -213,13 +219,24 @@ cdef int search_lanes(const Pairs* pairs, const Batch* batch, LaneScratch* scrat
         for i in range(batch.size):
             (<double*>&scratch.counts[batch.sources[i]])[i] = 1
     cdef bint are_counted = are_few or _count_many_paths(scratch.counts, scratch.steps, last.first_step)
-    if are_counted and _share_paths(pairs, scratch[0], &weights, n_levels, are_few, scores, team, thread) < 0:
-        return -1
-
-    # A search that reached little must also clear little.
-    if last.first_visit < n_nodes // 2:
-        for i in range(last.first_visit):
-            _reset(scratch, scratch.visits[i].node, 1, are_few)
-    else:
+    cdef Visit* others = scratch.visits + batch.size
+    cdef Visit* end = scratch.visits + last.first_visit
+    # A search that reached little keeps to its visits. Otherwise one visit to each node is less.
+    cdef bint is_wide = last.first_visit > n_nodes
+    if is_wide:
+        others, end = scratch.visits, scratch.visits + n_nodes
+        for u in range(n_nodes):
+            others[u] = Visit(u, scratch.seen[u])
+        for i in range(batch.size):
+            others[batch.sources[i]].lanes ^= 1 << i
+    if are_counted:
+        _own_shares(pairs, scratch[0], &weights, others, end, are_few, NULL)
+        if _share_paths(pairs, scratch[0], last.first_step, are_few, scores, team, thread) < 0:
+            return -1
+        if not pairs.by_arc:
+            _own_shares(pairs, scratch[0], &weights, others, end, are_few, scores)
+    if is_wide:
         _reset(scratch, 0, n_nodes, are_few)
+    for i in range(0 if is_wide else last.first_visit):
+        _reset(scratch, scratch.visits[i].node, 1, are_few)
     return are_counted
