@@ -195,6 +195,28 @@ class GirvanNewman(_Case):
         return mo.girvan_newman(mo.barabasi_albert(1000, m, seed=1), n_communities=10)
 
 
+class Cores(_Case):
+    def run(self, m: int) -> object:
+        return mo.core_numbers(self.graph)
+
+
+class Cliques(_Case):
+    def run(self, m: int) -> object:
+        return mo.maximal_cliques(self.graph)
+
+
+class Percolation(_Case):
+    def run(self, m: int) -> object:
+        return mo.clique_percolation(self.graph, 3)
+
+
+class Significance(_Case):
+    repeat = 1
+
+    def run(self, m: int) -> object:
+        return mo.significance(self.graph, "louvain", replicas=4)
+
+
 class Modularity(_Case):
     needs = ("graph", "partitions")
 

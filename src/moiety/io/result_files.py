@@ -58,6 +58,8 @@ def read_result(
 
 
 def _from_table(ids: Array, columns: dict[str, Array], heading: str | None) -> Partition | Scores | Cover:
+    if not columns:
+        raise InputError("a result needs a column of nodes, and one of their communities or scores")
     usual = [known for known in ("community", "score") if known in columns]
     heading = heading or next(iter(usual or (columns if len(columns) == 1 else ())), None)
     if heading not in columns:
@@ -67,11 +69,17 @@ def _from_table(ids: Array, columns: dict[str, Array], heading: str | None) -> P
     if is_ranking or (len(names) == len(ids) and "share" not in columns):
         names = Names.from_argument(ids, "path")
         if not is_ranking:
-            return Partition(names, *number_labels(values, names, "column"))
-        if values.dtype == object and len(values):
-            raise InputError(f"the column {heading!r} must hold only numbers")
+            return Partition(names, *number_labels(values, names, "path"))
+        if values.dtype == object or np.isnan(values).any():
+            for name, value in zip(names.values.tolist(), values.tolist(), strict=True):
+                if value != value or (isinstance(value, str) and not is_number(value)):
+                    raise InputError(
+                        f"the node {name!r} has no number in the column {heading!r}, but {value!r}"
+                    )
+            if len(values):
+                raise InputError(f"the column {heading!r} must hold plain numbers")
         return Scores(names, values.astype(np.float64), heading)
-    labels = number_labels(values, Names(len(ids), ids), "column")[0]
+    labels = number_labels(values, Names(len(ids), ids), "path")[0]
     _, rows = np.unique(labels.astype(np.int64) << 32 | nodes, return_index=True)
     shares = columns.get("share", values[:0])
     return Cover(
