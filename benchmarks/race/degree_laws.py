@@ -100,7 +100,7 @@ def networkit_configuration(data: Input) -> Entry:
 
 JOBS = {
     "power-law": fit_job(["karate", "power", "ca-CondMat"], replicas=2500),
-    "power-law-large": fit_job([">web-NotreDame", "ba1m"], replicas=25),
+    "power-law-large": fit_job([">web-NotreDame", "ba1m"], replicas=250),
     # An input gives only the number of nodes.
     "lfr": Job(["power", "lfr100k", "lfr1m"], {"moiety": moiety_lfr, "NetworKit": networkit_lfr}, "mixing"),
     "configuration": Job(

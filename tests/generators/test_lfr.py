@@ -110,6 +110,13 @@ def test_same_bits_at_any_thread_count(options):
         assert again.to_sets() == truth.to_sets()
 
 
+def test_progress_rises_to_one():
+    fractions = []
+    mo.lfr(20_000, 0.3, weighted=True, progress=lambda label, fraction: fractions.append(fraction))
+    assert fractions == sorted(fractions)
+    assert fractions[-1] == 1
+
+
 @settings(max_examples=40)
 @given(
     n=st.integers(12, 90),
@@ -146,7 +153,7 @@ def test_small_graphs_keep_the_promise_or_are_refused(n, mu, degree, overlap, di
         ({"n_overlapping": 1, "memberships": 60}, "`memberships=` needs 61 communities"),
         ({"n": 10**5, "min_size": 10, "size_exponent": 9}, "members, and must hold"),
         ({"n": 20, "mean_degree": 1, "max_degree": 1, "mu": 0.25}, "`mu=0.25` is out of reach"),
-        ({"n": 10**5, "mu": 0.9, "min_size": 40_000, "max_size": 60_000}, "in 2 communities allow"),
+        ({"n": 10**5, "mu": 0.5, "min_size": 34_000, "max_size": 66_000}, "in 2 communities allow"),
         ({"mu": 0, "weight_mu": 0.2}, "leaves no edges"),
         ({"degree_exponent": -2}, "`degree_exponent=`"),
     ],
