@@ -34,11 +34,28 @@ def test_configuration():
 
 
 @pytest.mark.parametrize(
+    ("arguments", "probabilities", "options"),
+    [
+        ("0.9,0.2", [0.9, 0.2], {}),
+        ("'0.1 1;0.8 0' --directed", [[0.1, 1], [0.8, 0]], {"directed": True}),
+        ("0.9,0.5 --propensities 1,2,3,4,5", [0.9, 0.5], {"propensities": [1, 2, 3, 4, 5]}),
+    ],
+)
+def test_planted_blocks(arguments, probabilities, options):
+    files = "-o blocks.csv --write-nodes nodes.csv --write-truth truth.csv"
+    run(f"generate planted-blocks --sizes 3,2 --seed 1 {files} --probabilities {arguments}")
+    graph, _ = mo.planted_blocks([3, 2], probabilities, seed=1, **options)
+    assert edge_set(mo.read("blocks.csv", nodes="nodes.csv")) == edge_set(graph)
+    assert Path("truth.csv").read_text().split()[1:] == ["0,0", "1,0", "2,0", "3,1", "4,1"]
+
+
+@pytest.mark.parametrize(
     ("line", "message"),
     [
         ("lfr -n 1000 --mu 0.1 --max-size 30", "which --max-size 30 cannot hold"),
         ("lfr -n 1000 --mu 0.1 -o out.csv --write-truth ./out.csv", "a file of their own"),
         ("lfr -n 1000 --mu 0.1 -o out.csv --write-truth nowhere/truth.csv", "does not exist"),
+        ("planted-blocks --sizes 2,2 --probabilities '0.1,0.2;0.3'", "--probabilities must be a matrix"),
         ("configuration --degrees 1,1,1", "--degrees add up to 3"),
         ("configuration --degrees missing.txt", "--degrees must be numbers, or a file"),
         ("configuration --degrees 1,0,1", "--drop-isolated"),

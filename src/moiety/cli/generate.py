@@ -158,3 +158,25 @@ def karate(output: str | None, write_nodes: str | None, as_json: bool) -> None:
     graph = mo.karate()
     emit(graph, output, nodes=write_nodes)
     summarize(graph, as_json, {})
+
+
+@generate.command("planted-blocks", cls=Command)
+@click.option("--sizes", required=True, metavar="LIST|PATH", help="Each block's size, such as 50,50,100.")
+@click.option(
+    "--probabilities",
+    required=True,
+    metavar="LIST|PATH",
+    help="Of a link: INSIDE,BETWEEN, or a matrix with ';' between its rows.",
+)
+@click.option("--propensities", metavar="LIST|PATH", help="Correct for degree, with a number for each node.")
+@click.option("--in-propensities", metavar="LIST|PATH", help="The same for the targets of arcs.")
+@_directed
+@_write_truth
+@_model_options
+def planted_blocks(probabilities: str, **keywords: Any) -> None:
+    """A stochastic block model."""
+    for keyword in "sizes", "propensities", "in_propensities":
+        keywords[keyword] = _numbers(keywords[keyword], keyword)
+    rows = _rows(probabilities, "probabilities")
+    is_pair = [len(row) for row in rows] == [2]
+    _make(mo.planted_blocks, probabilities=rows[0] if is_pair else rows, **keywords)
