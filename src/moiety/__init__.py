@@ -29,6 +29,7 @@ _NAMES_BY_MODULE = {
     "generators.citations": ["citation_network"],
     "generators.configuration": ["configuration_model"],
     "generators.lfr": ["lfr"],
+    "generators.planted": ["planted_blocks"],
     "generators.preferential": ["barabasi_albert"],
     "generators.rewiring": ["rewire"],
     "generators.zachary": ["karate"],
@@ -56,6 +57,7 @@ _NAMES_BY_MODULE = {
     "cuts.maximum_flow": ["max_flow"],
     "cuts.minimum_cut": ["min_cut"],
     "cuts.profile": ["Profile", "community_profile"],
+    "communities.blocks": ["block_model", "description_length"],
     "communities.dendrograms": ["cnm", "girvan_newman", "similarity_clustering"],
     "communities.flow_modules": ["infomap"],
     "communities.leaders": ["LeaderSplit", "leader_split"],
@@ -63,6 +65,7 @@ _NAMES_BY_MODULE = {
     "communities.percolation": ["clique_percolation"],
     "studies.bootstrap": ["Significance", "significance"],
     "studies.consensus": ["consensus"],
+    "studies.link_prediction": ["Links", "predict_links"],
     "studies.null_model": ["ModularityTest", "modularity_test"],
     "studies.recommendation": ["Recommendations", "recommend"],
     "studies.sweeps": ["Sweep", "sweep"],
@@ -70,6 +73,8 @@ _NAMES_BY_MODULE = {
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 
 if TYPE_CHECKING:
+    from moiety.communities.blocks import block_model as block_model
+    from moiety.communities.blocks import description_length as description_length
     from moiety.communities.dendrograms import cnm as cnm
     from moiety.communities.dendrograms import girvan_newman as girvan_newman
     from moiety.communities.dendrograms import similarity_clustering as similarity_clustering
@@ -109,6 +114,7 @@ if TYPE_CHECKING:
     from moiety.generators.citations import citation_network as citation_network
     from moiety.generators.configuration import configuration_model as configuration_model
     from moiety.generators.lfr import lfr as lfr
+    from moiety.generators.planted import planted_blocks as planted_blocks
     from moiety.generators.preferential import barabasi_albert as barabasi_albert
     from moiety.generators.rewiring import rewire as rewire
     from moiety.generators.zachary import karate as karate
@@ -153,6 +159,8 @@ if TYPE_CHECKING:
     from moiety.studies.bootstrap import Significance as Significance
     from moiety.studies.bootstrap import significance as significance
     from moiety.studies.consensus import consensus as consensus
+    from moiety.studies.link_prediction import Links as Links
+    from moiety.studies.link_prediction import predict_links as predict_links
     from moiety.studies.null_model import ModularityTest as ModularityTest
     from moiety.studies.null_model import modularity_test as modularity_test
     from moiety.studies.recommendation import Recommendations as Recommendations
