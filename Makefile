@@ -45,7 +45,7 @@ clean:
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet 'setuptools>=77' 'Cython>=3.1.2'
-	@echo "Compiling the kernels, which takes about a minute"
+	@echo "Compiling the kernels, which takes a few minutes"
 	$(BIN)/python setup.py -q build_ext --inplace
 	$(BIN)/pip install --quiet --no-build-isolation --editable .
 	touch $@

@@ -59,6 +59,21 @@ class Adjacency:
         """Return the row of each stored arc."""
         return np.repeat(np.arange(self.n_nodes, dtype=np.int32), np.diff(self.indptr))
 
+    def arcs_from(self, nodes: Array) -> tuple[Array, Offsets]:
+        """Return the source and the place of every arc in these nodes' rows."""
+        ends = self.indptr[nodes + 1]
+        lengths = ends - self.indptr[nodes]
+        return np.repeat(nodes, lengths), np.repeat(ends - np.cumsum(lengths), lengths) + np.arange(
+            lengths.sum()
+        )
+
+    @cached_property
+    def mirrored_volume(self) -> float:
+        """The scaled weight of all arcs, with loops twice. It is kept, so that a local query stays local."""
+        if self.weights is None:
+            return len(self.indices) + self.n_loops
+        return float(self.rows.row_sums(Team(1), 2, True).sum())
+
     def without(self, arcs: Array) -> "Adjacency":
         """Drop the arcs at these ascending places."""
         weights = None if self.weights is None else np.delete(self.weights, arcs)

@@ -5,17 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from moiety.core.adjacency import Adjacency
-from moiety.core.arrays import Array, Floats, Offsets, Positions, read_only
+from moiety.core.arrays import Array, Floats, Positions, read_only
 from moiety.core.graph import Graph
 from moiety.core.results import NodeResult
-
-# Kept for as long as the graph, so that scoring a small set costs no pass over all the weights.
-_stored_weights: WeakKeyDictionary[Adjacency, float] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,7 +44,7 @@ class Cut(NodeResult):
     @cached_property
     def edges(self) -> Array:
         """The edges that leave, as rows of two names, the member first."""
-        sources, arcs = _arcs_from(self._graph, self.positions)
+        sources, arcs = self._graph._adjacency.arcs_from(self.positions)
         targets = self._graph.indices[arcs]
         leaving = ~np.isin(targets, self.positions)
         return read_only(self.names[np.column_stack((sources[leaving], targets[leaving]))])
@@ -87,35 +82,18 @@ def conductance_of(graph: Graph, nodes: Positions) -> float:
     """
     leaving, volume = _leaving_and_volume(graph, nodes)
     # Subtracting from the total would lose a small remainder to rounding.
-    if 2 * volume > _stored_weight(graph):
+    if 2 * volume > graph._adjacency.mirrored_volume / (1 + graph.directed):
         rest = np.setdiff1d(np.arange(graph.n_nodes, dtype=np.int32), nodes, assume_unique=True)
         volume = min(volume, _leaving_and_volume(graph, rest)[1])
     return min(leaving / volume, 1.0) if volume else 1.0
 
 
-def _arcs_from(graph: Graph, nodes: Positions) -> tuple[Positions, Offsets]:
-    """Return the source and the place of every arc in these nodes' rows."""
-    ends = graph.indptr[nodes + 1]
-    lengths = ends - graph.indptr[nodes]
-    return np.repeat(nodes, lengths), np.repeat(ends - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
-
-
 def _leaving_and_volume(graph: Graph, nodes: Positions) -> tuple[float, float]:
     """Both are scaled, so that neither overflows."""
-    sources, arcs = _arcs_from(graph, nodes)
+    sources, arcs = graph._adjacency.arcs_from(nodes)
     targets = graph.indices[arcs]
     weights = (
         np.ones(len(arcs)) if graph.weights is None else graph.weights[arcs] * graph._adjacency.rows.scale
     )
     second_ends = 0.0 if graph.directed else weights[sources == targets].sum()
     return float(weights[~np.isin(targets, nodes)].sum()), float(weights.sum() + second_ends)
-
-
-def _stored_weight(graph: Graph) -> float:
-    """Return the scaled weight of all stored arcs, which is at most the graph's volume."""
-    if graph.weights is None:
-        return len(graph.indices)
-    adjacency = graph._adjacency
-    if adjacency not in _stored_weights:
-        _stored_weights[adjacency] = float((graph.weights * adjacency.rows.scale).sum())
-    return _stored_weights[adjacency]

@@ -229,9 +229,8 @@ class Graph:
         kept = np.unique(self.index(names))
         places = np.full(self.n_nodes, -1, np.int32)
         places[kept] = np.arange(len(kept), dtype=np.int32)
-        lengths = self.indptr[kept + 1] - self.indptr[kept]
-        arcs = np.repeat(self.indptr[kept + 1] - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
-        sources, targets = np.repeat(places[kept], lengths), places[self.indices[arcs]]
+        sources, arcs = self._adjacency.arcs_from(kept)
+        sources, targets = places[sources], places[self.indices[arcs]]
         inside = targets >= 0
         weights = None if self.weights is None else self.weights[arcs[inside]]
         return Graph(

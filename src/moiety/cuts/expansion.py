@@ -7,12 +7,9 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Set
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, overload
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from moiety.core._team import Team
-from moiety.core.adjacency import Adjacency
 from moiety.core.arrays import Array, Floats, Offsets, Positions
 from moiety.core.checks import MAX_NODES, check_choice, check_integer, check_number
 from moiety.core.convert import GraphLike
@@ -24,7 +21,6 @@ from moiety.core.results import TableResult
 from moiety.core.threads import start_team
 from moiety.cuts._push import push_and_sweep
 from moiety.cuts.levels import undirected
-from moiety.quality.objectives import scaled_strengths
 
 # How far conductance must rise for a minimum to count as the first (Yang and Leskovec, 2012).
 _RISES = {"best": math.inf, "first": 1.2}
@@ -32,8 +28,6 @@ _LEAST_TOLERANCE = 1e-15
 _DEFAULT_ARCS = 10_000
 _ARCS_PER_SEED_ARC = 30
 _ARCS_PER_WANTED_ARC = 10
-
-_total_volumes: WeakKeyDictionary[Adjacency, float] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -154,7 +148,10 @@ def expand_seeds(
     tolerances = _tolerances(graph, nodes, starts, max_size, tol)
     rows = graph._adjacency.rows
     with start_team(n_threads, progress, "Expanding") as team:
-        total, limits = _total_volume(graph, team), (damping, max_size or MAX_NODES, _RISES[sweep], False)
+        total, limits = (
+            graph._adjacency.mirrored_volume,
+            (damping, max_size or MAX_NODES, _RISES[sweep], False),
+        )
         starts, nodes, conductances, cuts = push_and_sweep(
             rows, total, nodes, starts, tolerances, *limits, team
         )
@@ -207,12 +204,3 @@ def _tolerances(
     least = max(_ARCS_PER_WANTED_ARC * wanted_arcs, _DEFAULT_ARCS)
     tolerances: Floats = 1 / np.maximum(_ARCS_PER_SEED_ARC * seed_arcs, least)
     return tolerances
-
-
-def _total_volume(graph: Graph, team: Team) -> float:
-    """Return the scaled volume. It is kept with the graph, so that only a first query pays for it."""
-    if not graph.weighted:
-        return len(graph.indices) + graph.n_loops
-    if graph._adjacency not in _total_volumes:
-        _total_volumes[graph._adjacency] = float(scaled_strengths(graph, team)[0].sum())
-    return _total_volumes[graph._adjacency]

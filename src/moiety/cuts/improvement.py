@@ -12,7 +12,6 @@ import numpy as np
 from moiety.core._team import Team
 from moiety.core.adjacency import Adjacency
 from moiety.core.arrays import Array, Floats, Offsets, Positions
-from moiety.core.cut import _arcs_from
 from moiety.core.graph import Graph
 from moiety.core.names import Names
 from moiety.cuts.maximum_flow import flow_cut
@@ -43,7 +42,7 @@ class _Batch:
         self.n, self.n_sets = len(nodes), len(n_fixed)
         self.owners = np.repeat(np.arange(self.n_sets), np.diff(starts))
         self.fixed = np.arange(self.n) < (starts[:-1] + n_fixed)[self.owners]
-        arcs = _arcs_from(graph, nodes)[1]
+        arcs = graph._adjacency.arcs_from(nodes)[1]
         self.tails = np.repeat(np.arange(self.n), graph.indptr[nodes + 1] - graph.indptr[nodes])
         keys = self.owners * graph.n_nodes + nodes
         wanted, order = self.owners[self.tails] * graph.n_nodes + graph.indices[arcs], np.argsort(keys)
