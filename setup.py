@@ -19,6 +19,7 @@ SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=undefined"]
 # Memoryview support is compiled once, into this module, rather than into every kernel.
 SHARED_MODULE = "moiety.core._cyutility"
 HEADERS = [path.as_posix() for path in Path("csrc").glob("*.h")]
+N_JOBS = min(os.cpu_count() or 1, 8)
 OPENMP_PROBE = "#include <omp.h>\nint main(void) { return omp_get_max_threads() < 1; }\n"
 
 
@@ -35,7 +36,7 @@ class BuildKernels(build_ext):
         for extension in self.extensions:
             extension.extra_compile_args = compile_flags
             extension.extra_link_args = link_flags
-        self.parallel = self.parallel or min(os.cpu_count() or 1, 8)
+        self.parallel = self.parallel or N_JOBS
         super().build_extensions()
 
     def openmp_flags(self) -> tuple[list[str], list[str]]:
@@ -66,24 +67,27 @@ def kernel(path: Path) -> Extension:
     return Extension(name, [path.as_posix()], include_dirs=["csrc"], depends=HEADERS)
 
 
-setup(
-    cmdclass={"build_ext": BuildKernels},
-    ext_modules=cythonize(
-        [
-            *map(kernel, sorted(Path("src").rglob("*.pyx"))),
-            Extension(SHARED_MODULE, ["src/moiety/core/_cyutility.c"]),
-        ],
-        build_dir="build/cython-debug" if DEBUG else "build/cython",
-        include_path=["src"],
-        shared_utility_qualified_name=SHARED_MODULE,
-        compiler_directives={
-            "language_level": 3,
-            "boundscheck": DEBUG,
-            "initializedcheck": DEBUG,
-            "wraparound": False,
-            "cdivision": True,
-            "auto_pickle": False,
-            "show_performance_hints": not DEBUG,
-        },
-    ),
-)
+# Cython's worker processes may import this file again.
+if __name__ == "__main__":
+    setup(
+        cmdclass={"build_ext": BuildKernels},
+        ext_modules=cythonize(
+            [
+                *map(kernel, sorted(Path("src").rglob("*.pyx"))),
+                Extension(SHARED_MODULE, ["src/moiety/core/_cyutility.c"]),
+            ],
+            build_dir="build/cython-debug" if DEBUG else "build/cython",
+            include_path=["src"],
+            nthreads=N_JOBS,
+            shared_utility_qualified_name=SHARED_MODULE,
+            compiler_directives={
+                "language_level": 3,
+                "boundscheck": DEBUG,
+                "initializedcheck": DEBUG,
+                "wraparound": False,
+                "cdivision": True,
+                "auto_pickle": False,
+                "show_performance_hints": not DEBUG,
+            },
+        ),
+    )

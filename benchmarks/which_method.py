@@ -22,7 +22,7 @@ METHODS: dict[str, Callable[[mo.Graph, int], Any]] = {
     "`leiden`": lambda graph, k: mo.leiden(graph),
     "`louvain`": lambda graph, k: mo.louvain(graph),
     "`cnm`": lambda graph, k: mo.cnm(graph).best(),
-    "`clique_percolation`, k = 4": lambda graph, k: largest_communities(mo.clique_percolation(graph, 4)),
+    "`clique_percolation`, k = 4": lambda graph, k: mo.clique_percolation(graph, 4),
     "`girvan_newman`, 100 samples": lambda graph, k: mo.girvan_newman(graph, samples=100).best(),
     "`spectral_clustering` \\*": mo.spectral_clustering,
     "`leader_split` \\*": mo.leader_split,
@@ -66,7 +66,9 @@ def main(folder: Path) -> None:
             n_groups = len(np.unique(list(truth.values()) if isinstance(truth, dict) else truth))
             started = time.perf_counter()
             found = method(graph, n_groups)
-            times[-1].append(f"{1000 * (time.perf_counter() - started):,.1f}".removesuffix(".0"))
+            milliseconds = 1000 * (time.perf_counter() - started)
+            times[-1].append(format(milliseconds, ",.0f" if milliseconds >= 10 else ".1f"))
+            found = largest_communities(found) if isinstance(found, mo.Cover) else found
             named = dict(zip(graph.names.tolist(), np.asarray(found).tolist(), strict=True))
             accuracies[-1].append(f"{max(mo.compare(named, truth).ami, 0):.2f}")
     for title, rows in (("Adjusted mutual information", accuracies), ("Milliseconds", times)):
