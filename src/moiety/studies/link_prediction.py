@@ -160,8 +160,9 @@ class _Blocks:
 
     def score(self, ends: Positions) -> Floats:
         sources, targets = ends.T
-        rates: Floats = self.rates[self.labels[sources], self.labels[targets]]
-        return self.giving[sources] * self.taking[targets] * rates
+        rates = self.rates[self.labels[sources], self.labels[targets]]
+        scores: Floats = self.giving[sources] * self.taking[targets] * rates
+        return scores
 
     def best(self, n: int) -> tuple[Positions, Floats]:
         rows, directed = self.graph._adjacency.rows, self.graph.directed
