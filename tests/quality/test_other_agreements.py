@@ -88,6 +88,8 @@ def test_rankings_are_matched_by_name():
     [
         (mo.pagerank(mo.karate()), mo.leiden(mo.karate()), "ranking cannot"),
         (mo.pagerank(mo.karate()), mo.maximal_cliques(mo.karate()), "ranking cannot"),
+        ([{0, 1}, {1}], [{"0", "1"}], "share no node"),
+        (mo.maximal_cliques(graph_of("0-1")), [0.5, 0.1], "ranking cannot"),
         ([0.5, 0.1], ["x", "y"], "must hold numbers"),
         ([0.5, 0.1], [1, np.nan], "no score for the node 1"),
         ([{0, 1}, {1, 7}], [0, 0, 1], "no node named 7"),

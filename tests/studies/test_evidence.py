@@ -21,6 +21,27 @@ def test_groups_beat_their_rewirings_and_preferential_attachment_does_not():
     assert mo.modularity_test(mo.barabasi_albert(600, 3, seed=1), replicas=19).z < 3
 
 
+@pytest.mark.parametrize("power", [-0.5, 0.5])
+def test_weights_that_follow_the_degrees_are_no_evidence(power):
+    graph = mo.barabasi_albert(300, 3, seed=1)
+    weighted = mo.Graph.from_edges(graph.edges(), graph.degrees()[graph.edges()].prod(1) ** power)
+    assert abs(mo.modularity_test(weighted, replicas=19).z) < 3
+    assert mo.modularity_test(mo.karate()).z > 3
+
+
+def test_a_path_has_no_cores():
+    found = mo.significance(mo.Graph.from_edges(np.c_[:199, 1:200]), replicas=20)
+    assert not found.core.any()
+    assert not found.stands_alone.any()
+    assert len(mo.significance(graph_of("0-1 1-2 2-0"), "infomap")) == 3
+
+
+@pytest.mark.parametrize("method", ["cnm", "girvan_newman", "spectral_clustering"])
+def test_a_count_can_be_swept(method):
+    found = mo.sweep(mo.karate(), method, n_communities=[2, 12], wanted=7, runs=1)
+    assert found.to_dict()["communities"] == [2, 7, 12]
+
+
 def test_a_graph_that_cannot_be_rewired_is_not_special():
     star = mo.modularity_test(graph_of("0-1 0-2 0-3"), "cnm", replicas=5)
     assert (star.z, star.p_value) == (0, 1)

@@ -60,8 +60,10 @@ def _make(
     **keywords: Any,
 ) -> None:
     """Write what a model returns: a graph, or a graph and its communities."""
-    if write_nodes and drop_isolated:
-        raise click.UsageError("--write-nodes and --drop-isolated contradict each other")
+    if drop_isolated and (write_nodes or write_truth):
+        raise click.UsageError(
+            "--write-nodes and --write-truth list every node, so --drop-isolated cannot apply"
+        )
     paths = [os.path.realpath(path) for path in (output, write_nodes, write_truth) if path]
     if len(set(paths)) < len(paths) or write_truth == "-":
         raise InputError("the edges, the nodes and the truth each need a file of their own")

@@ -17,7 +17,7 @@ from libc.string cimport memcpy, memset
 
 from moiety.core._groups cimport Groups, first_group
 from moiety.core._pool cimport Pool
-from moiety.core._random cimport below, draw
+from moiety.core._random cimport below, draw, uniform
 from moiety.core._rows cimport Csr, Rows
 from moiety.core._shims cimport prefetch
 from moiety.core._tally cimport Tallies, Tally, add_to_tally, close_tally, open_tally
@@ -539,7 +539,7 @@ cdef inline double _allowance(const Model* model, node_t u) noexcept nogil:
     """The most that a unit's move may cost, by the rule of Metropolis."""
     if model.temperature == 0:
         return -1e-7
-    return -model.temperature * log(((draw(~model.key, u) >> 11) + 1) / 9007199254740992.0)
+    return -model.temperature * log(uniform(draw(~model.key, u)))
 
 
 cdef int _choose_moves(void* context, Py_ssize_t task, int thread) noexcept nogil:

@@ -12,7 +12,7 @@ from libc.string cimport memcpy, memset
 
 from moiety.communities._pieces cimport Component
 from moiety.core._pool cimport Pool
-from moiety.core._random cimport draw
+from moiety.core._random cimport draw, uniform
 from moiety.core._rows cimport Csr
 from moiety.core._sets cimport find_root
 from moiety.core._team cimport Team, n_pieces
@@ -251,7 +251,7 @@ cdef class _Divider:
             # Evenly spaced draws over the nodes that the copies stand for.
             self.key = draw(self.key, 0)
             pairs.sources = drawn = self.weights + half * <edge_t>n
-            ahead = gap * (self.key >> 11) / (1ULL << 53)
+            ahead = gap * (1 - uniform(self.key))
             for u in range(n):
                 drawn[u], ahead = 0, ahead - sizes[u]
                 while ahead < 0:

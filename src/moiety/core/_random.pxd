@@ -20,6 +20,11 @@ cdef inline uint64_t below(uint64_t bits, uint64_t bound) noexcept nogil:
     return ((bits >> 32) * bound + ((<uint32_t>bits * bound) >> 32)) >> 32
 
 
+cdef inline double uniform(uint64_t bits) noexcept nogil:
+    """Map random bits to (0, 1], so that the logarithm is finite."""
+    return ((bits >> 11) + 1) / 9007199254740992.0
+
+
 cdef inline void shuffle(node_t* items, Py_ssize_t n, uint64_t key) noexcept nogil:
     cdef Py_ssize_t i, j
     for i in range(1, n):

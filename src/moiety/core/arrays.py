@@ -52,3 +52,8 @@ def first_invalid(values: Floats) -> int | None:
     if len(values) == 0 or (values.min() >= 0 and values.max() < np.inf):
         return None
     return int(np.argmin((values >= 0) & (values < np.inf)))
+
+
+def row_blocks(work: Array, most: int = 1 << 22) -> list[Array]:
+    """Cut rows into runs of about so much work, so that a sparse product stays small and hears Ctrl-C."""
+    return np.split(np.arange(len(work)), np.flatnonzero(np.diff(np.cumsum(work) // most)) + 1)

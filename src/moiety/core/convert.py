@@ -48,7 +48,7 @@ def as_graph(
     sparse = sys.modules.get("scipy.sparse")
     if sparse is None or not sparse.issparse(x):
         raise InputError(
-            f"expected a Graph or a SciPy sparse matrix, not {type(x).__name__}; "
+            f"expected a Graph or a SciPy sparse matrix, not {type(x).__module__}.{type(x).__name__}; "
             "Graph.from_edges takes edges, and read takes a file"
         )
     graph = _from_matrix(x, directed, weight is not False, names, copy, start_team(n_threads))

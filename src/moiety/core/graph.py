@@ -189,9 +189,7 @@ class Graph:
 
     def unweighted(self) -> Graph:
         """Return the same edges without their weights."""
-        if not self.weighted:
-            return self
-        return self._with(Adjacency(self.indptr, self.indices, None, self.n_loops), self.directed)
+        return self._reweighted(None) if self.weighted else self
 
     def filtered(self, *, loops: bool = True, min_weight: float = 0.0) -> Graph:
         """Return the same nodes, without the loops or without the edges that weigh less."""
@@ -268,6 +266,10 @@ class Graph:
     def _each_edge_once(self) -> tuple[Positions, Array | slice]:
         sources = self._adjacency.sources()
         return sources, slice(None) if self.directed else sources <= self.indices
+
+    def _reweighted(self, weights: Floats | None) -> Graph:
+        """Return the same arcs with these weights, which without direction must be symmetric."""
+        return self._with(Adjacency(self.indptr, self.indices, weights, self.n_loops), self.directed)
 
     def _with(self, adjacency: Adjacency, directed: bool, report: Report | None = None) -> Graph:
         about_nodes = self._node_data, self.side, self._physical

@@ -6,13 +6,12 @@ on paths and trees, where walks are slowest, and it needs no tuning for weights.
 """
 
 cimport cython
-from libc.math cimport ldexp
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
 from moiety.core._pool cimport Pool
-from moiety.core._random cimport draw
+from moiety.core._random cimport draw, uniform
 from moiety.core._rows cimport Csr, Rows, scaled_weight
 from moiety.core._shims cimport dispatched_int
 from moiety.core._team cimport Team
@@ -143,7 +142,7 @@ cdef inline void _replace_star(const Remainder* rest, node_t u, node_t n, double
         if i == n - 1:
             _remove(rest, half)
             break
-        point = <int64_t>(draw(key, i) >> 11) * ldexp(1, -53) * rest.tails[i + 1]
+        point = (1 - uniform(draw(key, i))) * rest.tails[i + 1]
         partner, span = i + 1, n - i - 1
         while span > 1:
             partner += (rest.tails[partner + span // 2] > point) * (span // 2)

@@ -9,7 +9,7 @@ count the edges and a second write them in place.
 from libc.math cimport log, log1p
 from libc.stdint cimport uint64_t
 
-from moiety.core._random cimport draw
+from moiety.core._random cimport draw, uniform
 from moiety.core._rows cimport Csr, Rows
 from moiety.core._team cimport Team
 from moiety.core._types cimport edge_t, node_t
@@ -33,10 +33,6 @@ cdef struct Plan:
     node_t* ends  # NULL while counting
 
 
-cdef inline double _uniform(uint64_t key, uint64_t counter) noexcept nogil:
-    return ((draw(key, counter) >> 11) + 1) / 9007199254740992.0
-
-
 cdef edge_t _link_block(const Plan* plan, Py_ssize_t piece, edge_t entry, edge_t n_edges) noexcept nogil:
     cdef node_t block = plan.probabilities.indices[entry]
     cdef edge_t first = plan.piece_starts[piece], width = plan.piece_starts[piece + 1] - first
@@ -51,14 +47,14 @@ cdef edge_t _link_block(const Plan* plan, Py_ssize_t piece, edge_t entry, edge_t
         if highest != bound:
             bound, scale = highest, 1 / log1p(-highest) if highest < 1 else 0
         counter += 2
-        skip = log(_uniform(key, counter)) * scale
+        skip = log(uniform(draw(key, counter))) * scale
         if not skip < n_cells - cell:
             break
         cell += <edge_t>skip
         i, j = first + cell % width, start + cell // width
         cell += 1
         chance = base * plan.giving[i] * plan.taking[j]
-        if chance < bound and _uniform(key, counter + 1) * bound > chance:
+        if chance < bound and uniform(draw(key, counter + 1)) * bound > chance:
             continue
         if (plan.directed or i < j) and plan.apart[plan.sources[i]] != plan.apart[plan.targets[j]]:
             if plan.ends != NULL:

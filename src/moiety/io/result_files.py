@@ -67,9 +67,11 @@ def _from_table(ids: Array, columns: dict[str, Array], heading: str | None) -> P
     values, (nodes, names) = columns[heading], number_names(ids)
     is_ranking = heading == "score" or (values.dtype.kind == "f" and bool(np.any(np.floor(values) < values)))
     if is_ranking or (len(names) == len(ids) and "share" not in columns):
-        names = Names.from_argument(ids, "path")
+        if len(names) < len(ids):
+            raise InputError(f"the node {names[int(np.bincount(nodes).argmax())]!r} has more than one score")
+        names = Names.of(ids)
         if not is_ranking:
-            return Partition(names, *number_labels(values, names, "path"))
+            return Partition(names, *number_labels(values, names, "column"))
         if values.dtype == object or np.isnan(values).any():
             for name, value in zip(names.values.tolist(), values.tolist(), strict=True):
                 if value != value or (isinstance(value, str) and not is_number(value)):
@@ -79,7 +81,7 @@ def _from_table(ids: Array, columns: dict[str, Array], heading: str | None) -> P
             if len(values):
                 raise InputError(f"the column {heading!r} must hold plain numbers")
         return Scores(names, values.astype(np.float64), heading)
-    labels = number_labels(values, Names(len(ids), ids), "path")[0]
+    labels = number_labels(values, Names(len(ids), ids), "column")[0]
     _, rows = np.unique(labels.astype(np.int64) << 32 | nodes, return_index=True)
     shares = columns.get("share", values[:0])
     return Cover(

@@ -30,7 +30,7 @@ def write_tree(result: object, path: Place, kind: str, level: int | None, physic
             file.write(f"{result.to_newick()}\n".encode())
         return
     level = 1 if level is None else check_integer(level, "level", -1, 2**31) or 1
-    if kind == "clu" and type(result) is Partition and len(result):
+    if kind == "clu" and isinstance(result, Partition) and not isinstance(result, Hierarchy) and len(result):
         result = Hierarchy.of_levels(
             result._names, [result.labels], np.full(len(result), 1 / len(result)), None, None
         )

@@ -128,13 +128,11 @@ def compare(a: Any, b: Any, *, n_threads: int | None = None) -> Comparison | Cov
     -1.0
     """
     a, b = (list(given) if isinstance(given, Iterator) else given for given in (a, b))
-    if any(isinstance(given, Cover) or _has_overlap(given) for given in (a, b)):
-        if isinstance(a, Scores) or isinstance(b, Scores):
-            raise InputError("a ranking cannot be compared with communities")
-        return compare_covers(a, b)
-    if not (isinstance(a, Scores) or isinstance(b, Scores) or _has_fractions(a) or _has_fractions(b)):
-        return _compare_partitions(a, b, n_threads)
-    if any(isinstance(given, Partition) or is_sets(given) for given in (a, b)):
+    is_ranking = any(isinstance(given, Scores) or _has_fractions(given) for given in (a, b))
+    if not is_ranking:
+        is_cover = any(isinstance(given, Cover) or _has_overlap(given) for given in (a, b))
+        return compare_covers(a, b) if is_cover else _compare_partitions(a, b, n_threads)
+    if any(isinstance(given, Partition | Cover) or is_sets(given) for given in (a, b)):
         raise InputError("a ranking cannot be compared with communities")
     if getattr(a, "_noun", None) == getattr(b, "_noun", None) == "edges":
         if not np.array_equal(a.names, b.names):
@@ -179,7 +177,7 @@ def _has_overlap(given: Any) -> bool:
 
 
 def _has_fractions(given: Any) -> bool:
-    values = named_values(given, "a")[1] if not is_sets(given) else np.empty(0)
+    values = np.empty(0) if isinstance(given, Cover) or is_sets(given) else named_values(given, "a")[1]
     if values.dtype == object:
         values = np.array([value for value in values.tolist() if isinstance(value, float)])
     return values.dtype.kind == "f" and bool(np.any(np.floor(values) < values))

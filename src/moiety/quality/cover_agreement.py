@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from moiety.core.arrays import Array, Floats
+from moiety.core.arrays import Array, Floats, row_blocks
 from moiety.core.cover import Cover
 from moiety.core.names import Names, name_array
 from moiety.core.numbering import number_names
@@ -18,8 +18,6 @@ from moiety.core.summary import Summary
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
-
-_BLOCK_PAIRS = 1 << 22
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,7 +35,7 @@ class CoverComparison(Summary):
         """Overlapping mutual information over the greater entropy (McDaid, Greene and Hurley, 2011)."""
         entropies = [_entropies(cover.sum(0), cover.shape[0]).sum() for cover in (self._a, self._b)]
         if max(entropies) == 0:
-            return 1.0
+            return float((self._a.nnz > 0) == (self._b.nnz > 0))
         unexplained = _unexplained(self._a, self._b) + _unexplained(self._b, self._a)
         return max(float((sum(entropies) - unexplained) / 2 / max(entropies)), 0.0)
 
@@ -64,6 +62,10 @@ def compare_covers(a: Any, b: Any) -> CoverComparison:
     ]
     known = [members if own is None else own.values for own, members, _ in listed]
     names = whole[0] if whole else number_names(name_array(np.concatenate(known)))[1]
+    if not whole and len(names) == sum(len(set(own.tolist())) for own in known) and all(map(len, known)):
+        raise InputError(
+            f"the covers share no node: one has {names[0]!r}, and the other {names[len(names) - 1]!r}"
+        )
     matrices = []
     for _, members, communities in listed:
         shape = len(names), int(communities.max(initial=-1)) + 1
@@ -96,7 +98,7 @@ def _entropies(sizes: Array, n: int) -> Floats:
 def _unexplained(cover: csr_array, other: csr_array) -> float:
     """Add up each community's entropy given the other cover's best match for it."""
     n, sizes, other_sizes = cover.shape[0], cover.sum(0), other.sum(0)
-    overlaps = (cover.T @ other).tocsr()
+    by_community = cover.T.tocsr()
     least = _entropies(sizes, n)
 
     def lower(mine: Array, theirs: Array, both: Array) -> None:
@@ -107,13 +109,22 @@ def _unexplained(cover: csr_array, other: csr_array) -> float:
         conditional = np.where(agree >= differ, agree + differ - _entropies(other_sizes[theirs], n), np.inf)
         np.minimum.at(least, mine, conditional)
 
-    entries = overlaps.tocoo()
-    lower(entries.row, entries.col, entries.data)
+    for rows in row_blocks(by_community @ other.sum(1)):
+        overlaps = (by_community[rows] @ other).tocoo()
+        lower(rows[overlaps.row], overlaps.col, overlaps.data)
     # Disjoint communities can pass that test only if they hold half the nodes between them.
     for large in np.flatnonzero(4 * sizes >= n):
-        lower(np.full(len(other_sizes), large), np.arange(len(other_sizes)), overlaps[[large]].toarray()[0])
+        lower(
+            np.full(len(other_sizes), large),
+            np.arange(len(other_sizes)),
+            (by_community[[large]] @ other).toarray()[0],
+        )
     for large in np.flatnonzero(4 * other_sizes >= n):
-        lower(np.arange(len(sizes)), np.full(len(sizes), large), overlaps[:, [large]].toarray()[:, 0])
+        lower(
+            np.arange(len(sizes)),
+            np.full(len(sizes), large),
+            (by_community @ other[:, [large]]).toarray()[:, 0],
+        )
     return float(least.sum())
 
 
@@ -127,13 +138,18 @@ def _pairs_by_counts(a: csr_array, b: csr_array) -> Counter[tuple[int, int]]:
     marks = np.random.default_rng(0).integers(-(2**63), 2**63, (both.shape[1], 2))
     _, examples, sizes = np.unique(both @ marks, return_index=True, return_counts=True, axis=0)
     kinds, coded = both[examples], hstack([a, base * b], format="csr")[examples].T.tocsr()
-    work = np.cumsum(kinds @ kinds.sum(0))
     table: Counter[tuple[int, int]] = Counter()
-    for rows in np.split(np.arange(len(sizes)), np.flatnonzero(np.diff(work // _BLOCK_PAIRS)) + 1):
+    for rows in row_blocks(kinds @ kinds.sum(0)):
         shared = (kinds[rows] @ coded).tocoo()
         firsts = rows[shared.row]
-        totals = np.zeros(shared.data.max(initial=0) + 1, np.int64)
-        np.add.at(totals, shared.data, sizes[firsts] * (sizes[shared.col] - (firsts == shared.col)))
-        table.update({divmod(int(code), base)[::-1]: int(totals[code]) for code in np.flatnonzero(totals)})
+        codes, places = np.unique(shared.data, return_inverse=True)
+        totals = np.zeros(len(codes), np.int64)
+        np.add.at(totals, places, sizes[firsts] * (sizes[shared.col] - (firsts == shared.col)))
+        table.update(
+            {
+                divmod(code, base)[::-1]: total
+                for code, total in zip(codes.tolist(), totals.tolist(), strict=True)
+            }
+        )
     table[0, 0] = n * (n - 1) - table.total()
     return table

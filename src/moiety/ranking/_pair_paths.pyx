@@ -7,7 +7,7 @@ Around hubs the two sides meet after a tiny part of the graph.
 from libc.stdint cimport int64_t, uint64_t
 
 from moiety.core._pool cimport Pool
-from moiety.core._random cimport below, draw
+from moiety.core._random cimport below, draw, uniform
 from moiety.core._rows cimport Csr, Rows
 from moiety.core._shims cimport fetch_add, prefetch
 from moiety.core._team cimport Team, n_pieces
@@ -61,7 +61,7 @@ cdef struct Sampler:
 
 cdef inline bint _replaces(Meeting* meeting, double paths, double all_paths) noexcept nogil:
     meeting.n_draws += 1
-    return (draw(meeting.key, meeting.n_draws) >> 11) * all_paths < paths * (1ULL << 53)
+    return uniform(draw(meeting.key, meeting.n_draws)) * all_paths <= paths
 
 
 cdef int _expand(Sampler* sampler, Side* side, Reached* reached, Meeting* meeting, int thread) noexcept nogil:

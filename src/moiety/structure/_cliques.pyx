@@ -190,8 +190,9 @@ cdef class CliqueSearch:
             n_later == 0 and self.graph.full.indptr[centre] < self.graph.full.indptr[centre + 1]
         ):
             return 0
-        if self.graph.gather(centre, True, &run.local, thread) < 0:
-            return -1
+        cdef int outcome = self.graph.gather(centre, True, &run.local, thread)
+        if outcome <= 0:
+            return outcome
         fill_set(run.local.spare, n_later, run.local.n_words)
         memset(run.local.spare + run.local.n_words, 0, run.local.n_words * sizeof(uint64_t))
         run.chosen[0], run.n_earlier[0] = centre, <node_t>(run.local.n_nodes - n_later)

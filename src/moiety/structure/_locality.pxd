@@ -13,8 +13,8 @@ cdef struct Local:
     Py_ssize_t n_later
     Py_ssize_t n_nodes
     Py_ssize_t n_words
-    node_t* nodes
-    uint64_t* rows  # for each of `nodes`, its neighbours among the later ones, as bits
+    node_t* nodes  # the later ones
+    uint64_t* rows  # for each node, its neighbours among the later ones, as bits
     uint64_t* spare  # three sets for each depth of a search
     size_t capacity
 
@@ -31,6 +31,7 @@ cdef class Oriented:
     cdef tuple owners
 
     cdef int gather(self, node_t centre, bint with_earlier, Local* local, int thread) noexcept nogil
+    cdef bint _add_earlier(self, Local* local, const uint16_t* places) noexcept nogil
 
 
 cdef inline Py_ssize_t count_common(const uint64_t* a, const uint64_t* b, Py_ssize_t n_words) noexcept nogil:

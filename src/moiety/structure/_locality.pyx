@@ -60,14 +60,18 @@ cdef class Oriented:
             free(self.places[thread])
 
     cdef int gather(self, node_t centre, bint with_earlier, Local* local, int thread) noexcept nogil:
-        """Fill `local`, whose `rows` the caller must free in the end. Returns -1 if memory runs out."""
+        """Fill `local`, whose `rows` the caller must free in the end.
+
+        Returns 1, or 0 if an earlier neighbour shows that no clique here is maximal, or -1 without memory.
+        """
         cdef const edge_t* starts = self.later_starts
         cdef const node_t* later = self.later
-        cdef Py_ssize_t i, j, n_later = starts[centre + 1] - starts[centre], n = n_later
+        cdef Py_ssize_t i, j, n_later = starts[centre + 1] - starts[centre]
         cdef Py_ssize_t n_words = max((n_later + 63) // 64, 1)
-        cdef edge_t e, first = self.full.indptr[centre], end = self.full.indptr[centre + 1]
-        cdef Py_ssize_t most = end - first + 1 if with_earlier else n_later
-        cdef size_t n_bytes = (most + 3 * (n_later + 2)) * n_words * sizeof(uint64_t) + most * sizeof(node_t)
+        cdef edge_t e
+        cdef Py_ssize_t degree = self.full.indptr[centre + 1] - self.full.indptr[centre]
+        cdef Py_ssize_t most = degree if with_earlier else n_later
+        cdef size_t n_bytes = ((most + 3 * (n_later + 2)) * n_words + n_later) * sizeof(uint64_t)
         if self.places[thread] == NULL:
             self.places[thread] = <uint16_t*>calloc(self.full.n_nodes, sizeof(uint16_t))
         if n_bytes > local.capacity:
@@ -84,28 +88,37 @@ cdef class Oriented:
         for i in range(n_later):
             local.nodes[i] = later[starts[centre] + i]
             places[local.nodes[i]] = <uint16_t>(i + 1)
-        if with_earlier and n_later:
-            # The next centres' neighbours follow in the same array.
-            for e in range(first, end):
-                prefetch(&starts[self.full.indices[min(e + 48, self.full.n_arcs - 1)]])
-                prefetch(later + starts[self.full.indices[min(e + 24, self.full.n_arcs - 1)]])
-                local.nodes[n] = self.full.indices[e]
-                n += places[self.full.indices[e]] == 0
         local.n_nodes = n_later
-        cdef uint64_t* row
-        cdef uint64_t any_link
-        for i in range(n):
-            row, any_link = local.rows + min(i, local.n_nodes) * n_words, 0
+        cdef bint is_open = not (with_earlier and n_later) or self._add_earlier(local, places)
+        for i in range(n_later if is_open else 0):
             for e in range(starts[local.nodes[i]], starts[local.nodes[i] + 1]):
                 j = <Py_ssize_t>places[later[e]] - 1
                 if j >= 0:
-                    row[j >> 6] |= 1ULL << (j & 63)
-                    any_link = 1
-                    if i < n_later:
-                        local.rows[j * n_words + (i >> 6)] |= 1ULL << (i & 63)
-            if i >= n_later:
-                local.nodes[local.n_nodes] = local.nodes[i]
-                local.n_nodes += any_link
+                    local.rows[i * n_words + (j >> 6)] |= 1ULL << (j & 63)
+                    local.rows[j * n_words + (i >> 6)] |= 1ULL << (i & 63)
         for i in range(n_later):
             places[local.nodes[i]] = 0
-        return 0
+        return is_open
+
+    cdef bint _add_earlier(self, Local* local, const uint16_t* places) noexcept nogil:
+        """Return False if one of them is linked to all the later ones."""
+        cdef const edge_t* starts = self.later_starts
+        cdef const node_t* indices = self.full.indices
+        cdef uint64_t* row
+        cdef edge_t e, arc
+        cdef Py_ssize_t j, n_links
+        for arc in range(self.full.indptr[local.centre], self.full.indptr[local.centre + 1]):
+            # The next centres' neighbours follow in the same array.
+            prefetch(&starts[indices[min(arc + 48, self.full.n_arcs - 1)]])
+            prefetch(self.later + starts[indices[min(arc + 24, self.full.n_arcs - 1)]])
+            if places[indices[arc]]:
+                continue
+            row, n_links = local.rows + local.n_nodes * local.n_words, 0
+            for e in range(starts[indices[arc]], starts[indices[arc] + 1]):
+                j = places[self.later[e]]
+                n_links += j != 0
+                row[(j - (j != 0)) >> 6] |= <uint64_t>(j != 0) << ((j - 1) & 63)
+            if n_links == local.n_later:
+                return False
+            local.n_nodes += n_links != 0
+        return True

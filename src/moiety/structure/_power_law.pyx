@@ -9,7 +9,7 @@ from libc.math cimport INFINITY, exp, fabs, floor, log, log1p
 from libc.stdint cimport int64_t, uint64_t
 
 from moiety.core._pool cimport Pool
-from moiety.core._random cimport draw
+from moiety.core._random cimport draw, uniform
 from moiety.core._team cimport Team, n_pieces
 
 import numpy as np
@@ -268,7 +268,7 @@ cdef void _draw_tail(Sample* sample, const Law* law, int64_t n, uint64_t key) no
         # The continuous law whose far tail is the same gives a first guess.
         origin += log(law.xmin / ((law.alpha - 1) * law.total)) / (law.alpha - 1)
     for i in range(n):
-        depth -= log(((draw(key, i) >> 11) + 0.5) / 9007199254740992.0) / (n - i)
+        depth -= log(uniform(draw(key, i))) / (n - i)
         x = max(law.xmin, min(exp(origin + depth / (law.alpha - 1)), LARGEST) + half)
         if sample.discrete:
             x, chance = floor(x), exp(-depth)

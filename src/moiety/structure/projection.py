@@ -1,8 +1,11 @@
 """One side of a two-mode graph, linked by what its nodes share."""
 
+import sys
+
 import numpy as np
 
 from moiety.core.adjacency import Adjacency
+from moiety.core.arrays import row_blocks
 from moiety.core.checks import check_choice, check_integer
 from moiety.core.convert import GraphLike, borrow
 from moiety.core.errors import InputError
@@ -37,14 +40,21 @@ def project(graph: GraphLike, side: int, *, weight: str = "shared", n_threads: i
     shares = links.copy()
     if weight == "newman":
         shares.data /= np.maximum(degrees - 1, 1)[links.indices]
-    pairs = (shares @ links.T).tocoo()
-    # One triangle is mirrored, since the two can differ in rounding.
-    upper = pairs.row < pairs.col
-    if not np.isfinite(pairs.data[upper]).all():
+    positive = shares.data[shares.data > 0]
+    if len(positive) and positive.min() < sys.float_info.min**0.5:
+        raise InputError(f"a product of two weights, such as {positive.min():g}, is too small for a float")
+    parts, members = [], links.T.tocsr()
+    for rows in row_blocks(graph.unweighted().to_scipy()[kept] @ degrees):
+        pairs = (shares[rows] @ members).tocoo()
+        # One triangle is mirrored, since the two can differ in rounding.
+        upper = rows[pairs.row] < pairs.col
+        parts.append(
+            (rows[pairs.row[upper]].astype(np.int32), pairs.col[upper].astype(np.int32), pairs.data[upper])
+        )
+    sources, targets, weights = map(np.concatenate, zip(*parts, strict=True))
+    if not np.isfinite(weights).all():
         raise InputError("a product of two weights is more than a float can hold")
     nodes = graph.subgraph(graph.names[kept])
     team = start_team(n_threads)
-    adjacency = Adjacency.from_edges(
-        pairs.row[upper], pairs.col[upper], pairs.data[upper], len(kept), team, mirror=True
-    )
+    adjacency = Adjacency.from_edges(sources, targets, weights, len(kept), team, mirror=True)
     return Graph(adjacency, nodes._names, False, node_data=nodes.node_data)

@@ -36,13 +36,13 @@ class Significance(Partition):
     Attributes
     ----------
     core
-        For each node, whether it is in its community's significant core.
+        For each node, whether it is in its community's significant core, which has two nodes at least.
     support
         For each node, the share of replicas that put it with that core.
     attached_to
-        For each community, itself if it stands alone; else the larger one whose core it joins most often.
+        For each community, the larger one whose core its own keeps joining; otherwise itself.
     stands_alone
-        For each community, whether its core stays apart from all other cores at the confidence asked for.
+        For each community, whether it has a core that stays apart from all others, at that confidence.
     """
 
     core: Array
@@ -115,7 +115,11 @@ def significance(
 
         def run(numbered: tuple[int, int], own_team: Team) -> None:
             replica = redraw(np.random.default_rng(numbered[1]), own_team)
-            labels[:, numbered[0]] = finder.partition(replica, numbered[1], own_team).labels[nodes]
+            # Some methods have no answer for a replica that drew no edge.
+            apart = replica.n_edges == 0
+            labels[:, numbered[0]] = (
+                nodes if apart else finder.partition(replica, numbered[1], own_team).labels[nodes]
+            )
 
         finder.repeat(run, list(enumerate(seeds_from(seed, replicas))), graph, team)
         weights = found.flow if isinstance(found, Hierarchy) else np.add(*scaled_strengths(graph, team))
@@ -128,14 +132,16 @@ def significance(
         at_home = labels[:, replica] == homes[owners, replica]
         support[nodes] += at_home
         homes[owners[in_core & ~at_home], replica] = -1
-    core[nodes] = in_core
+    # One node is always together with itself, which is no evidence.
+    has_core = np.bincount(owners[in_core], minlength=len(homes)) > 1
+    core[nodes], homes[~has_core] = in_core & has_core[owners], -1
     stands_alone, attached_to = _attachments(homes, n_excused)
     return Significance(
         *(found._names, found.labels, found.sizes, found.quality, found.objective),
         core=core,
         support=support / replicas,
         attached_to=attached_to,
-        stands_alone=stands_alone,
+        stands_alone=stands_alone & has_core,
         resample=resample,
     )
 
@@ -175,16 +181,18 @@ def _path_resampler(paths: Paths, order: int, n_threads: int | None) -> tuple[Gr
 
 def _attachments(homes: Positions, n_excused: int) -> tuple[Array, Positions]:
     """Given where each whole core lies in each replica, or -1, find which cores keep meeting others."""
-    from scipy import sparse
-
     communities, replicas = np.nonzero(homes >= 0)
-    places = np.unique(replicas << 32 | homes[communities, replicas], return_inverse=True)[1]
+    _, firsts, places = np.unique(
+        replicas << 32 | homes[communities, replicas], return_index=True, return_inverse=True
+    )
     n, is_shared = len(homes), np.bincount(places)[places] > 1
     stands_alone = np.bincount(communities[is_shared], minlength=n) <= n_excused
-    lies_in = sparse.csr_array((np.ones(len(places)), (communities, places)), (n, places.max(initial=-1) + 1))
-    meetings = sparse.tril(lies_in @ lies_in.T, -1, "coo")
+    # Each meeting counts for the largest community there.
+    largest = communities[firsts][places]
+    joins = (largest < communities) & ~stands_alone[communities]
+    pairs, counts = np.unique(communities[joins] << 32 | largest[joins], return_counts=True)
+    order = np.lexsort((-counts, pairs >> 32))
+    smaller, commonest = np.unique(pairs[order] >> 32, return_index=True)
     attached_to = np.arange(n, dtype=np.int32)
-    order = np.lexsort((meetings.col, -meetings.data, meetings.row))
-    smaller, firsts = np.unique(meetings.row[order], return_index=True)
-    attached_to[smaller] = np.where(stands_alone[smaller], smaller, meetings.col[order[firsts]])
+    attached_to[smaller] = pairs[order[commonest]] & (2**32 - 1)
     return stands_alone, attached_to

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from moiety.core._team import Team
-from moiety.core.adjacency import Adjacency
 from moiety.core.arrays import Floats
 from moiety.core.checks import check_integer, check_number, check_seed
 from moiety.core.convert import GraphLike, borrow
@@ -57,7 +56,7 @@ def consensus(
             step, sources = partial(_labels, finder, current), current._adjacency.sources()
             found = finder.repeat(step, seeds_from(seed, runs, turn), graph, team, 1 - 0.5 ** (turn + 1))
             shares = sum(labels[sources] == labels[current.indices] for labels in found) / runs
-            current = _reweighted(current, np.asarray(shares), threshold)
+            current = _agreed(current, np.asarray(shares), threshold)
             if np.all((shares == 0) | (shares == 1)):
                 break
         labels = label_components(current._adjacency.rows, graph.directed, False, team)
@@ -69,7 +68,7 @@ def _labels(finder: Method, graph: Graph, seed: int, team: Team) -> Any:
     return finder.partition(graph, seed, team).labels
 
 
-def _reweighted(graph: Graph, shares: Floats, threshold: float) -> Graph:
+def _agreed(graph: Graph, shares: Floats, threshold: float) -> Graph:
     weights = shares if graph.weights is None else shares * graph.weights
-    scaled = Adjacency(graph.indptr, graph.indices, weights, graph.n_loops)
+    scaled = graph._reweighted(weights)._adjacency
     return graph._with(scaled.without(np.flatnonzero(shares <= threshold)), graph.directed)

@@ -10,6 +10,7 @@ import numpy as np
 import moiety as mo
 from moiety.core._team import Team
 from moiety.core.checks import check_choice
+from moiety.core.cover import Cover
 from moiety.core.dendrogram import Dendrogram
 from moiety.core.errors import InputError
 from moiety.core.graph import Graph
@@ -23,8 +24,13 @@ _NAMES = (
     *("spectral_clustering", "leader_split", "block_model"),
     *("pagerank", "flow", "betweenness", "citerank"),
 )
+# These go to `flow`, or to the cut of a dendrogram.
 _FLOW_KEYWORDS = ("teleportation", "node_weights")
-# Up to this many edges, runs are quick enough to go side by side and still hear Ctrl-C.
+_EXTRA_KEYWORDS = {
+    "infomap": _FLOW_KEYWORDS,
+    **dict.fromkeys(("cnm", "similarity_clustering"), ("n_communities",)),
+}
+# Up to this many edges, runs gain more from going side by side than from sharing threads.
 _SMALL_EDGES = 100_000
 
 _Result = TypeVar("_Result")
@@ -40,31 +46,39 @@ class Method:
         inner = self._function.func if isinstance(self._function, partial) else self._function
         self.name: str = getattr(inner, "__name__", "the method")
         self._is_ours = getattr(inner, "__module__", "").startswith("moiety.")
-        self._maps_flow = self._is_ours and self.name == "infomap"
         self._parameters = inspect.signature(self._function).parameters
+        self._extra_keywords = _EXTRA_KEYWORDS.get(self.name, ()) if self._is_ours else ()
         self._options = dict(options or {})
         self.check(self._options)
 
     def check(self, keywords: Mapping[str, Any]) -> None:
         takes_any = any(known.kind is known.VAR_KEYWORD for known in self._parameters.values())
         for keyword in keywords:
-            if not (
-                keyword in self._parameters or takes_any or (self._maps_flow and keyword in _FLOW_KEYWORDS)
-            ):
+            if not (takes_any or keyword in self._parameters or keyword in self._extra_keywords):
                 raise InputError(f"`{keyword}=` does not apply to {self.name}")
 
     def run(self, graph: Graph, seed: int, team: Team, **settings: Any) -> Partition | Scores:
         keywords = self._options | settings
-        if self._maps_flow and (
-            of_flow := {key: keywords.pop(key) for key in _FLOW_KEYWORDS if key in keywords}
-        ):
+        of_flow = {
+            key: keywords[key] for key in _FLOW_KEYWORDS if key in keywords and key in self._extra_keywords
+        }
+        if of_flow:
             of_flow |= {"model": keywords.get("flow"), "markov_time": keywords.pop("markov_time", 1.0)}
             keywords["flow"] = mo.flow(graph, **of_flow, n_threads=team.n_threads, progress=False)
-        common = {"seed": seed, "n_threads": team.n_threads, "progress": False}
+        count = keywords.get("n_communities")
+        keywords = {key: value for key, value in keywords.items() if key not in self._extra_keywords}
+        common = {
+            "seed": seed,
+            "n_threads": team.n_threads,
+            "progress": relay(team) if self._is_ours else False,
+        }
         found = self._function(
             graph, **{k: v for k, v in common.items() if k in self._parameters}, **keywords
         )
-        found = found.best() if isinstance(found, Dendrogram) else found
+        if isinstance(found, Dendrogram):
+            found = found.best() if count is None else found.cut(count)
+        if isinstance(found, Cover):
+            raise InputError(f"`method=` must put each node in one community, but {self.name} gives a Cover")
         if isinstance(found, Scores) or (isinstance(found, Partition) and found._names is graph._names):
             return found
         return Partition(graph._names, *community_labels(found, graph._names, graph.node_data, "method"))
@@ -91,6 +105,11 @@ class Method:
             results.append(step(item, Team(team.n_threads)))
             team.advance(start + (end - start) * len(results) / len(items))
         return results
+
+
+def relay(team: Team) -> Callable[[str, float], None]:
+    """Return a `progress` for an inner call, which stops it when the study is stopped."""
+    return lambda label, fraction: team.advance(team.fraction)
 
 
 def seeds_from(seed: int, count: int, stream: int = 0) -> list[int]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations, pairwise, product
 from typing import Any
 
@@ -25,6 +25,7 @@ from moiety.quality.rank_agreement import RankComparison
 from moiety.studies.methods import Method, MethodLike, seeds_from
 
 _MOST_HALVINGS = 24
+_COUNTS = ("n_communities", "n_blocks", "preferred_modules")
 _PER_NODE = ("initial", "node_weights", "personalization", "years", "sources", "targets", "leaders")
 
 Result = Partition | Scores
@@ -113,7 +114,7 @@ def sweep(
         wanted = check_integer(wanted, "wanted", 1, MAX_NODES)
         if len(swept) > 1:
             raise InputError("`wanted=` searches along one keyword, so only one can be a list")
-        swept = {key: sorted(check_number(value, key) for value in values) for key, values in swept.items()}
+        swept = {key: sorted(values, key=partial(check_number, keyword=key)) for key, values in swept.items()}
     settings = [dict(zip(swept, values, strict=True)) for values in product(*swept.values())]
 
     def run(setting: dict[str, Any], team: Team) -> _Row:
@@ -160,7 +161,9 @@ def _halfway(rows: list[_Row], wanted: int) -> tuple[int, dict[str, float]] | No
     for place in range(1, len(rows) if all(excess) else 0):
         if excess[place - 1] * excess[place] < 0:
             ((key, low),), high = rows[place - 1].setting.items(), *rows[place].setting.values()
-            return place, {key: math.sqrt(low * high) if low else high / 2}
+            middle = math.sqrt(low * high) if low else high / 2
+            middle = (low + high) // 2 if key in _COUNTS else middle
+            return (place, {key: middle}) if low < middle < high else None
     return None
 
 
