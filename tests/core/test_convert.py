@@ -64,7 +64,7 @@ def broken(**arrays):
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        (np.eye(2), "not ndarray"),
+        (np.eye(2), "not numpy.ndarray"),
         (sparse.csr_array((2, 3)), "square"),
         (sparse.csr_array(np.eye(2) * 1j), "real"),
         (sparse.csr_array([[0, -1], [-1, 0]]), r"\(0, 1\).*-1"),

@@ -30,7 +30,7 @@ def test_weights_that_follow_the_degrees_are_no_evidence(power):
 
 
 def test_a_path_has_no_cores():
-    found = mo.significance(mo.Graph.from_edges(np.c_[:199, 1:200]), replicas=20)
+    found = mo.significance(mo.Graph.from_edges(np.c_[:199, 1:200]), replicas=60)
     assert not found.core.any()
     assert not found.stands_alone.any()
     assert len(mo.significance(graph_of("0-1 1-2 2-0"), "infomap")) == 3

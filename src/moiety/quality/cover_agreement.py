@@ -11,6 +11,7 @@ import numpy as np
 
 from moiety.core.arrays import Array, Floats, row_blocks
 from moiety.core.cover import Cover
+from moiety.core.errors import InputError
 from moiety.core.names import Names, name_array
 from moiety.core.numbering import number_names
 from moiety.core.per_node import is_sets, named_values, number_labels
