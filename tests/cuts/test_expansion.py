@@ -170,3 +170,18 @@ def test_dblp_communities():
     assert (
         np.mean([2 * len(a & set(b)) / (len(a) + len(b)) for a, b in zip(found, groups, strict=True)]) > 0.37
     )
+
+
+@pytest.mark.parametrize(("size", "inside", "between"), [(95, 1, 0), (400, 1, 0), (200, 0.5, 0.001)])
+def test_the_default_tolerance_reaches_across_a_dense_group(size, inside, between):
+    graph, _ = mo.planted_blocks([size] * 5, np.where(np.eye(5), inside, between), seed=1)
+    firsts = range(0, 5 * size, size)
+    found = mo.expand_seeds(graph, [[first] for first in firsts])
+    assert found.to_sets() == [set(range(first, first + size)) for first in firsts]
+
+
+@pytest.mark.parametrize("part", [slice(0, 1), slice(None, None, -2), slice(2, 2)])
+def test_a_slice_of_many_results(part):
+    found = mo.expand_seeds(mo.karate(), [[16], [0], [33], [24]])
+    assert found[part].to_sets() == found.to_sets()[part]
+    assert [cut.value for cut in found[part]] == found.values[part].tolist()

@@ -26,7 +26,7 @@ from moiety.cuts.levels import undirected
 _RISES = {"best": math.inf, "first": 1.2}
 _LEAST_TOLERANCE = 1e-15
 _DEFAULT_ARCS = 10_000
-_ARCS_PER_SEED_ARC = 30
+_ARCS_PER_NEARBY_ARC = 30
 _ARCS_PER_WANTED_ARC = 10
 
 
@@ -51,7 +51,17 @@ class Expansions(TableResult):
     def __len__(self) -> int:
         return len(self.values)
 
-    def __getitem__(self, number: int) -> Cut:
+    @overload
+    def __getitem__(self, number: int) -> Cut: ...
+    @overload
+    def __getitem__(self, number: slice) -> Expansions: ...
+    def __getitem__(self, number: int | slice) -> Cut | Expansions:
+        if isinstance(number, slice):
+            sizes = self.sizes[number]
+            starts = np.r_[0, np.cumsum(sizes)]
+            places = np.repeat(self._starts[:-1][number] - starts[:-1], sizes) + np.arange(starts[-1])
+            figures = self.values[number], self.conductances[number]
+            return Expansions(self._names, self._graph, starts, self._nodes[places], *figures)
         number = range(len(self))[number]
         nodes = self._nodes[self._starts[number] : self._starts[number + 1]]
         return Cut(self._names, self._graph, nodes, float(self.values[number]))
@@ -131,7 +141,7 @@ def expand_seeds(
         Then keep the subset of least conductance that holds the seeds, found by maximum flows.
     tol
         A node passes the walk on while it holds this much for each of its edges. Lower reaches further.
-        By default it is 1e-4, or less if `max_size` or the seeds' degrees call for it.
+        By default it is 1e-4, or less if `max_size` or the degrees of the seeds' neighbours call for it.
 
     >>> from moiety import karate
     >>> expand_seeds(karate(), [16]).members.tolist()
@@ -200,7 +210,13 @@ def _tolerances(
             raise InputError(f"`tol=` cannot be below {_LEAST_TOLERANCE:g}")
         return np.full(len(starts) - 1, float(tol))
     wanted_arcs = len(graph.indices) * min((max_size or 0) / graph.n_nodes, 1)
-    seed_arcs = np.add.reduceat(graph.indptr[nodes + 1] - graph.indptr[nodes], starts[:-1])
+    # A seed of degree d hands each neighbour 1 / d, which must cover all of that neighbour's own edges.
+    seeds, places = np.unique(nodes, return_inverse=True)
+    sources, arcs = graph._adjacency.arcs_from(seeds)
+    neighbours = graph.indices[arcs]
+    degrees = graph.indptr[neighbours + 1] - graph.indptr[neighbours]
+    by_seed = np.bincount(seeds.searchsorted(sources), degrees, len(seeds))
+    nearby_arcs = np.add.reduceat(by_seed[places], starts[:-1])
     least = max(_ARCS_PER_WANTED_ARC * wanted_arcs, _DEFAULT_ARCS)
-    tolerances: Floats = 1 / np.maximum(_ARCS_PER_SEED_ARC * seed_arcs, least)
+    tolerances: Floats = 1 / np.maximum(_ARCS_PER_NEARBY_ARC * nearby_arcs, least)
     return tolerances
