@@ -90,3 +90,12 @@ def test_degenerate_graphs(graph):
 def test_a_cut_beyond_floats_is_refused():
     with pytest.raises(mo.InputError, match="more than a float can hold"):
         mo.min_cut(graph_of("0-1:1e308 1-2:1e308 0-2:1e308"))
+
+
+@pytest.mark.parametrize("n_hubs", [1, 3])
+def test_searches_do_not_cross_the_hubs_of_a_wheel(n_hubs):
+    # Large enough that reading a hub's row for each node would stall the suite.
+    rim = np.arange(300_000)
+    spokes = [np.c_[rim, np.full_like(rim, len(rim) + hub)] for hub in range(n_hubs)]
+    wheel = mo.Graph.from_edges(np.concatenate([np.c_[rim, np.roll(rim, 1)], *spokes]))
+    assert checked(wheel).value == 2 + n_hubs

@@ -2,7 +2,8 @@
 
 Nodes join a set one by one, each after sending into the set as much as the best cut weighs. One that cannot
 has found a lighter cut. As in Hao and Orlin's method (1994), the flow is kept from one node to the next. The
-order is random, so the set is soon near every node and the searches stay small.
+order is random, so the set is soon near every node and the searches stay small. Hubs go first, since
+a search reads the whole row of any node that it crosses, but stops at the set.
 """
 
 from libc.string cimport memcpy
@@ -110,6 +111,18 @@ cdef double _boundary(const Flow* flow) noexcept nogil:
     return total
 
 
+cdef void _put_hubs_first(const Csr* csr, node_t* order) noexcept nogil:
+    """Move rows far above the mean length to the front, the longest first to within a factor of 2."""
+    cdef edge_t least = csr.n_nodes // 2
+    cdef node_t i, n_hubs = 0
+    while least > 2 * csr.n_arcs // csr.n_nodes:
+        for i in range(n_hubs, csr.n_nodes):
+            if csr.indptr[order[i] + 1] - csr.indptr[order[i]] >= least:
+                order[n_hubs], order[i] = order[i], order[n_hubs]
+                n_hubs += 1
+        least //= 2
+
+
 cdef double absorb(const Csr* csr, double best, unsigned char* side, Pool pool, Team team) except -1 nogil:
     """Return the lightest cut, with its `side` if it is below `best`. The graph has weights and no loops."""
     cdef node_t i, n = csr.n_nodes, n_absorbed = 1
@@ -120,6 +133,7 @@ cdef double absorb(const Csr* csr, double best, unsigned char* side, Pool pool, 
     cdef double wanted, weight, started_with = 0
     _pair_arcs(csr, flow.reverse, pool)
     shuffle(order, n, 0)
+    _put_hubs_first(csr, order)
     flow.states[order[0]] = ABSORBED
     while n_absorbed < n:
         if started_with == 0:
