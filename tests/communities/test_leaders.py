@@ -118,3 +118,24 @@ def test_degenerate_graphs(graph, method):
 def test_refusals(leaders, message):
     with pytest.raises(mo.InputError, match=message):
         mo.leader_split(mo.karate(), leaders)
+
+
+def paths_under_a_hub(n_paths, length):
+    nodes = np.arange(n_paths * length)
+    return np.r_[np.c_[nodes[:-n_paths], nodes[n_paths:]], np.c_[nodes, np.full_like(nodes, len(nodes))]]
+
+
+def test_a_tied_hub_is_not_recounted_in_each_round():
+    # Large enough that reading the hub's row in each round would stall the suite.
+    split = mo.leader_split(mo.Graph.from_edges(paths_under_a_hub(2, 200_000)), [1, 0])
+    assert (split.sizes.tolist(), split.leader_of(400_000)) == ([200_001, 200_000], 1)
+
+
+@pytest.mark.parametrize("scale", [2.0**-1060, 1, 2.0**1021])
+@pytest.mark.parametrize("n_paths", [2, 5])
+def test_a_hub_follows_the_rule_after_a_long_tie(n_paths, scale):
+    ends, leaders = paths_under_a_hub(n_paths, 20), list(range(n_paths))
+    for seed in range(8):
+        weights = np.random.default_rng(seed).choice([0, 1, 2, 3], len(ends), p=[0.02, 0.92, 0.03, 0.03])
+        split = mo.leader_split(mo.Graph.from_edges(ends, weights * float(scale)), leaders)
+        assert followed(split) == slow_vote(mo.Graph.from_edges(ends, weights), leaders)

@@ -73,7 +73,7 @@ def leader_split(
     method
         "vote": a node tied to just one leader follows that leader. Then, round by round, each undecided node
         follows the weighted majority of its decided neighbours. A tied vote waits until nobody else can
-        decide, and then goes to the most senior of the tied leaders. Usually takes O(n + m) time.
+        decide, and then goes to the most senior of the tied leaders. Takes O(n + m) time.
 
         "cut": between two leaders, the minimum cut (Zachary, 1977). With k leaders, each gets the smallest
         side of the minimum cut that isolates it from the others, and the leader whose cut is heaviest (or the
