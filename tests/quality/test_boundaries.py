@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -37,7 +38,7 @@ def test_conductance_takes_names_masks_and_cuts():
     graph = graph_of(BARBELL)
     for nodes in (
         {0, 1, 2},
-        [2, 1, 0, 0],
+        [2, 1, 0],
         iter([3, 4, 5]),
         [True] * 3 + [False] * 3,
         mo.spectral_bisection(graph),
@@ -46,7 +47,11 @@ def test_conductance_takes_names_masks_and_cuts():
     assert mo.conductance(graph, []) == mo.conductance(graph, range(6)) == 1
     for nodes, message in (
         ([9], "no node named 9"),
-        (np.ones(2, bool), "mask of 2"),
+        (np.ones(2, bool), "2 values for 6 nodes"),
+        ([0, 0, 1, 1, 2, 2], "names 0 more than once"),
+        ([0, 1, 1], "names 1 more than once"),
+        ({0: True}, "no value for the node 1"),
+        (dict(enumerate([0, 0, 1, 1, 2, 2])), "True or False"),
         (3, "list of node names"),
     ):
         with pytest.raises(mo.InputError, match=message):
@@ -90,3 +95,12 @@ def test_the_makeup():
 def test_the_same_bits_at_any_thread_count():
     graph = planted(20_000, 50, 8, weighted=True)
     assert len({mo.normalized_cut(graph, np.arange(20_000) // 50, n_threads=n) for n in THREAD_COUNTS}) == 1
+
+
+def test_conductance_reads_any_form_of_mask():
+    graph = mo.karate()
+    cut = mo.max_flow(graph, 0, 33)
+    shuffled = pd.Series(cut.side).sample(frac=1, random_state=0)
+    for nodes in (cut.to_dict(), cut.side.astype(int), list(cut.side * 1.0), shuffled, shuffled.astype(int)):
+        assert mo.conductance(graph, nodes) == 0.1
+    assert mo.conductance(graph, pd.Series(cut.members)) == 0.1

@@ -1,7 +1,7 @@
 """Scores of the weight that leaves a set, or each community of a partition."""
 
-from collections.abc import Hashable, Iterable
-from typing import NamedTuple
+from collections.abc import Hashable, Iterable, Mapping, Set
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from moiety.core.convert import GraphLike, borrow
 from moiety.core.cut import Cut, conductance_of
 from moiety.core.errors import InputError
 from moiety.core.graph import Graph
-from moiety.core.per_node import PartitionLike, community_labels
+from moiety.core.per_node import PartitionLike, community_labels, node_numbers
 from moiety.core.threads import start_team
 from moiety.quality._boundary import split_strengths
 
@@ -64,7 +64,8 @@ def community_sums(labels: Positions, values: Floats, n_communities: int) -> Flo
 def conductance(graph: GraphLike, nodes: Iterable[Hashable] | Cut) -> float:
     """Return the weight that leaves these nodes, over the smaller of their volume and the rest's.
 
-    `nodes` is a list of names, a boolean mask or a `Cut`. A volume adds up strengths, or on a directed
+    `nodes` is a list of different names, a `Cut`, or a mask with True or False (or 1 or 0) for every node.
+    A mask in a dictionary or a Series is matched by name. A volume adds up strengths, or on a directed
     graph out-strengths. If either volume is 0, the answer is 1. The time follows the nodes' degrees.
 
     >>> from moiety import karate
@@ -72,17 +73,30 @@ def conductance(graph: GraphLike, nodes: Iterable[Hashable] | Cut) -> float:
     0.25
     """
     graph = borrow(graph, None)
-    if isinstance(nodes, Cut):
-        nodes = nodes.members
-    elif isinstance(nodes, Iterable) and not isinstance(nodes, str | bytes):
-        nodes = nodes if hasattr(nodes, "__array__") else list(nodes)
-        # True and False would otherwise pass for the names 1 and 0.
-        if isinstance(next(iter(nodes), None), bool | np.bool_):
-            mask = np.asarray(nodes, bool)
-            if len(mask) != graph.n_nodes:
-                raise InputError(f"`nodes=` is a mask of {len(mask):,} values for {graph.n_nodes:,} nodes")
-            return conductance_of(graph, np.flatnonzero(mask).astype(np.int32))
-    return conductance_of(graph, np.unique(graph.index(nodes)))
+    return conductance_of(graph, _positions(graph, nodes.members if isinstance(nodes, Cut) else nodes))
+
+
+def _positions(graph: Graph, nodes: Any) -> Positions:
+    if isinstance(nodes, Iterable) and not isinstance(nodes, str | bytes | Set):
+        nodes = nodes if isinstance(nodes, Mapping) or hasattr(nodes, "__array__") else list(nodes)
+        if _is_mask(nodes, graph.n_nodes):
+            mask = node_numbers(nodes, graph._names, {}, "nodes")
+            if not np.isin(mask, (0, 1)).all():
+                raise InputError("`nodes=` is a mask, so each of its values must be True or False, or 1 or 0")
+            return np.flatnonzero(mask).astype(np.int32)
+    positions, counts = np.unique(graph.index(nodes), return_counts=True)
+    # Most likely these are labels, or a mask of another graph.
+    if counts.max(initial=0) > 1:
+        name = graph._names[int(positions[counts.argmax()])]
+        raise InputError(f"`nodes=` names {name!r} more than once, and is not a mask of all the nodes")
+    return positions
+
+
+def _is_mask(nodes: Any, n_nodes: int) -> bool:
+    if isinstance(nodes, Mapping) or isinstance(next(iter(nodes), None), bool | np.bool_):
+        return True
+    # More than two of 0 and 1 cannot be different names.
+    return len(nodes) == n_nodes > 2 and all(np.isscalar(value) and value in (0, 1) for value in nodes)
 
 
 def normalized_cut(graph: GraphLike, partition: PartitionLike, *, n_threads: int | None = None) -> float:
