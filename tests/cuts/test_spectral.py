@@ -13,6 +13,7 @@ from moiety.cuts._vectors import combine_rows, dot_rows
 from moiety.cuts.eigen import lowest_eigenvectors
 from moiety.cuts.levels import Level
 from tests.cuts.shapes import (
+    all_sides,
     grid,
     largest_component,
     real_network,
@@ -270,3 +271,13 @@ def test_products_of_rows(n):
     expected = rows[:3] + factors @ rows
     combine_rows(factors, rows, rows[:3], team, add=True)
     assert np.allclose(rows[:3], expected)
+
+
+@pytest.mark.parametrize("refine", [False, True])
+def test_components_stay_whole_if_they_can_be_balanced(refine):
+    drawn = np.random.default_rng(0).choice([1, 4, 6, 9, 10], (40, 7)).tolist()
+    for sizes in ([30, 30, 20, 20, 20], [10] + [1] * 10, *drawn):
+        graph, _ = mo.planted_blocks(sizes, np.eye(len(sizes)), seed=0)
+        cut = mo.spectral_bisection(graph, imbalance=0, refine=refine)
+        assert abs(2 * len(cut.members) - sum(sizes)) <= 1
+        assert (cut.value == 0) == (sum(sizes) // 2 in all_sides(len(sizes)) @ sizes)

@@ -130,13 +130,14 @@ def _bisect(
         volumes = np.bincount(labels, level.volumes)
         # An isolated node has no volume, so parting it from the rest would say nothing.
         is_split = bool(np.count_nonzero(volumes) > 1)
-        side = _deal(volumes if most is None else sizes)[labels]
-        if sizes[0] == 1 or (is_split and (most is None or n - most <= np.count_nonzero(side) <= most)):
-            return side, 0.0, np.where(side, 1.0, -1.0)
-        # The largest component must be cut. The others go evenly before it and after it.
+        dealt = _deal(volumes) if most is None else _pack(sizes, most)
+        if dealt is not None and (is_split or sizes[0] == 1):
+            return dealt[labels], 0.0, np.where(dealt[labels], 1.0, -1.0)
         largest = np.flatnonzero(labels == 0)
         part = level.part(largest, team)
-        ends = np.r_[0, np.where(_deal(sizes[1:]), 3.0, -3.0) * np.arange(1, len(sizes))][labels]
+        # If the largest component must be cut, the others go evenly before it and after it.
+        is_after = _deal(sizes[1:]) if most is None or dealt is None else dealt[1:] != dealt[0]
+        ends = np.r_[0, np.where(is_after, 3.0, -3.0) * np.arange(1, len(sizes))][labels]
     count = 3 if most is not None and refine and part.n_nodes > 2 else 2
     values, found = lowest_eigenvectors(part, np.zeros(part.n_nodes, np.int32), count, tol, seed, team)
     vectors = np.zeros((count - 1, n)) if len(sizes) > 1 else found[1:]
@@ -174,6 +175,33 @@ def _deal(loads: Floats | Offsets) -> Array:
     for i, load in zip(order.tolist(), loads[order].tolist(), strict=True):
         side[i] = lead > 0
         lead += -load if lead > 0 else load
+    return side
+
+
+def _pack(sizes: Offsets, most: int) -> Array | None:
+    """Deal falling sizes so that neither side exceeds `most`, if that can be done."""
+    if sizes[0] > most:
+        return None
+    side, total = _deal(sizes), int(sizes.sum())
+    if total - most <= sizes[side].sum() <= most:
+        return side
+    # Bundles of 1, 2, 4... equal sizes make up any count of them, and number O(sqrt(n)) in all.
+    bundles = []
+    for first, count in zip(*np.unique(sizes, return_index=True, return_counts=True)[1:], strict=True):
+        widths = [2**i for i in range(int(count).bit_length())]
+        bundles += [slice(first + width - 1, first + min(2 * width - 1, count)) for width in widths]
+    loads = [int(sizes[bundle].sum()) for bundle in bundles]
+    reached, last_bundles = np.arange(total // 2 + 1) == 0, np.zeros(total // 2 + 1, np.int32)
+    for number, load in enumerate(loads):
+        fresh = load + np.flatnonzero(reached[:-load] > reached[load:])
+        reached[fresh], last_bundles[fresh] = True, number
+    left = int(np.flatnonzero(reached)[-1])
+    if left < total - most:
+        return None
+    side[:] = False
+    while left:
+        side[bundles[last_bundles[left]]] = True
+        left -= loads[last_bundles[left]]
     return side
 
 
