@@ -81,3 +81,13 @@ def test_a_road_network_keeps_falling():
     least = [band.min() for band in np.split(found, [10, 100, 1000, 10_000])]
     assert least == sorted(least, reverse=True)
     assert found[45_000:55_000].min() < 0.0002
+
+
+@pytest.mark.parametrize("bridges", [[1e-20], [1e-150], [1e-20, 1e-60, 0, 1e-12, 1e-40, 1e-30] * 3])
+def test_cuts_too_light_for_a_sweep_keep_their_value(bridges):
+    firsts = 3 * np.arange(len(bridges) + 1)
+    triangles = (firsts[:, None, None] + [[0, 1], [1, 2], [0, 2]]).reshape(-1, 2)
+    ends = np.r_[np.c_[firsts[1:] - 1, firsts[1:]], triangles]
+    profile = mo.community_profile(mo.Graph.from_edges(ends, np.r_[bridges, np.ones(len(triangles))]))
+    for size, conductance in profile.to_dict().items():
+        assert conductance == pytest.approx(profile.cut(size).conductance, rel=1e-7, abs=0)

@@ -32,6 +32,8 @@ _PUSH_TOLERANCES = (1e-2, 2e-3, 4e-4, 8e-5, 1.6e-5, 3e-6)
 _PUSHED_PER_ARC, _LEAST_PUSHED = 10, 1e6
 # Sizes are cut into bands, each this many times as high as the last, and the best of each band is improved.
 _BAND = 1.6
+# A sweep subtracts as it goes, so rounding may be much of any conductance below this.
+_FAINT = 1e-8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -122,6 +124,8 @@ def community_profile(
             search.coarsen(key)
             team.advance((trial + 2) / (trials + 2))
         search.improve_the_best()
+        if graph.weights is not None:
+            search.recount_faint_cuts(graph)
     return Profile(graph._names, graph, search.least, search.owners, search.orders, other)
 
 
@@ -197,6 +201,13 @@ class _Search:
             side[self.orders[self.owners[place]][: place + 1]] = True
             self._improve([], side, band)
 
+    def recount_faint_cuts(self, graph: Graph) -> None:
+        faint = np.flatnonzero(self.least < _FAINT)
+        volumes = graph._adjacency.rows.row_sums(self.team, 2, True)
+        for owner in np.unique(self.owners[faint]).tolist():
+            places = faint[self.owners[faint] == owner]
+            self.least[places] = _prefix_conductances(graph, volumes, self.orders[owner], places + 1)
+
     def _improve(self, steps: list[Step], side: Array, band: int) -> None:
         """Improve a set within its band, then shrink and grow it greedily to the sizes nearby."""
         least, most = int(self.band_ends[band - 1]) + 1, int(self.band_ends[band])
@@ -228,3 +239,22 @@ class _Search:
             for owner in displaced.tolist():
                 if not np.any(self.owners[: len(self.orders[owner])] == owner):
                     del self.orders[owner]
+
+
+def _prefix_conductances(graph: Graph, volumes: Floats, order: Positions, sizes: Offsets) -> Floats:
+    """Score the prefixes of these rising sizes by additions alone, which keep the lightest of cuts."""
+    assert graph.weights is not None
+    n, order = len(sizes), order[: sizes[-1]]
+    entries = np.full(graph.n_nodes, n)
+    entries[order] = np.repeat(np.arange(n), np.diff(sizes, prepend=0))
+    sources, arcs = graph._adjacency.arcs_from(order)
+    first, end = entries[sources], entries[graph.indices[arcs]]
+    weights, cuts, blocks = graph.weights[arcs] * graph._adjacency.rows.scale, np.zeros(n), np.arange(n)
+    # An arc leaves a run of prefixes, which is covered by blocks of 1, 2, 4... as in a segment tree.
+    while (is_open := first < end).any():
+        first, end, weights = first[is_open], end[is_open], weights[is_open]
+        cuts += np.bincount(np.r_[first, end - 1], np.r_[first % 2 * weights, end % 2 * weights], n)[blocks]
+        first, end, blocks = (first + 1) // 2, end // 2, blocks // 2
+    gains = np.bincount(entries, volumes, n + 1)
+    smaller = np.minimum(np.cumsum(gains)[:-1], np.cumsum(gains[::-1])[-2::-1])
+    return np.minimum(np.divide(cuts, smaller, out=np.ones(n), where=smaller > 0), 1)
