@@ -27,6 +27,18 @@ def test_a_dimacs_file_names_its_terminals():
     assert json.loads(run("cut pipes.max --source 4 --json").stderr)["value"] == 5
 
 
+def test_flows_in_a_dimacs_file_keep_their_terminals():
+    assert run("cut pipes.txt --source c --target e --flows flows.max").exit_code == 0
+    assert run("cut flows.max --flows again.max").exit_code == 0
+    assert mo.max_flow(mo.read("again.max")).value == 4
+
+
+def test_the_seed_of_a_spectral_cut():
+    mo.write(mo.Graph.from_edges([(u, (u + 1) % 200) for u in range(200)]), "ring.csv")
+    first, again, other = (run(f"cut ring.csv --method spectral --seed {seed}").stdout for seed in (1, 1, 2))
+    assert first == again != other
+
+
 def test_the_global_cut():
     assert run("cut pipes.txt --method min-cut").stdout.split()[3::2] == list("11000")
 
@@ -42,6 +54,8 @@ def test_the_global_cut():
         ("--method min-cut --directed", "--undirected"),
         ("--imbalance 0.1", "--imbalance does not apply"),
         ("--flows f.csv -o f.csv", "other than the output"),
+        ("--flows ./f.csv -o f.csv", "other than the output"),
+        ("--method min-cut --seed 1", "--seed does not apply"),
     ],
 )
 def test_refusals(options, message):

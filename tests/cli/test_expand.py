@@ -39,6 +39,7 @@ def test_a_file_of_sets():
         ("--seeds 1,x", "--seeds: there is no node named 'x'"),
         ("--seeds ''", "--seeds is empty"),
         ("--seed-sets bad.txt", "bad.txt, line 2: there is no node named 99"),
+        ("--seed-sets comma.txt", "comma.txt, line 2: there are no seeds"),
         ("--seed-sets empty.txt", "empty.txt: there are no seeds"),
         ("--seed-sets binary.txt", "--encoding"),
         ("--seed-sets missing.txt", "missing.txt"),
@@ -48,7 +49,8 @@ def test_a_file_of_sets():
     ],
 )
 def test_refusals(arguments, message):
-    for name, content in {"bad": b"1 2\n3 99\n", "empty": b"\n", "binary": b"\xff"}.items():
+    files = {"bad": b"1 2\n3 99\n", "comma": b"1\n,\n", "empty": b"\n", "binary": b"\xff"}
+    for name, content in files.items():
         Path(f"{name}.txt").write_bytes(content)
     result = run(f"expand karate.csv {arguments}")
     assert (result.exit_code, len(result.stderr.splitlines())) == (2, 1)

@@ -26,7 +26,7 @@ from moiety.core.errors import InputError
 )
 @click.option("--improve", is_flag=True, help="Then keep the best subset, found by maximum flows.")
 @click.option("--damping", default=0.85, show_default=True, help="The chance that the walk goes on.")
-@click.option("--tol", type=float, help="Lower reaches further. [default: 1e-4, or less for a large set]")
+@click.option("--tol", type=float, help="Lower reaches further. [default: 1e-4, or less if large or dense]")
 @options.threads
 @options.as_json
 def expand(
@@ -45,6 +45,8 @@ def expand(
     lines = {} if seed_sets is None else _lines(seed_sets, source.keywords["encoding"])
     graph = source.read(threads, output)
     sets = [_names(graph, line, place) for place, line in lines.items()]
+    if [] in sets:
+        raise InputError(f"{list(lines)[sets.index([])]}: there are no seeds")
     sets = sets or [[name for text in seeds for name in _names(graph, text, "`seeds=`")]]
     found = mo.expand_seeds(graph, sets, n_threads=threads, **keywords)
     emit(found, output)
