@@ -19,10 +19,10 @@ from moiety.ranking._wide_lanes cimport search_lanes as search_wide_lanes
 
 cdef enum:
     MOST_QUEUED_JOBS = 4096
-    JOB_BATCHES = 4
-    FEW_JOBS = 32
+    JOB_BATCHES = 8
+    FEW_JOBS = 64
     MANY_JOBS = 1024  # of one piece. Each costs a pass over its scores, however little it reaches
-    ROOMY_BUFFER = 1 << 22
+    ROOMY_BUFFER = 1 << 23
     WORKER_WORK = 1 << 15
 
 # Fewer threads search if their scratch would take more bytes than this.

@@ -8,17 +8,25 @@ from moiety.core._types cimport edge_t, node_t
 
 import numpy as np
 
+cdef enum:
+    CACHED_NODES = 1 << 17
+
 
 cdef inline Py_ssize_t _release(const Csr* rows, node_t* degrees, node_t* order, Py_ssize_t i,
                                 Py_ssize_t n_peeled, node_t core) noexcept nogil:
     """Take order[i] from its neighbours' degrees, and list those that this brings down to `core`."""
     cdef const node_t* indices = rows.indices
-    cdef edge_t e
+    cdef edge_t e, last
     cdef node_t v, degree
-    prefetch(&rows.indptr[order[min(i + 16, n_peeled - 1)]])
-    e = rows.indptr[order[min(i + 8, n_peeled - 1)]]
-    prefetch(indices + e)
-    prefetch(indices + min(e + 15, rows.n_arcs))
+    if rows.n_nodes > CACHED_NODES:
+        prefetch(&rows.indptr[order[min(i + 24, n_peeled - 1)]])
+        e = rows.indptr[order[min(i + 12, n_peeled - 1)]]
+        prefetch(indices + e)
+        prefetch(indices + min(e + 15, rows.n_arcs))
+        v = order[min(i + 4, n_peeled - 1)]
+        last = rows.indptr[v + 1] - 1
+        for e in range(rows.indptr[v], rows.indptr[v] + 12 * (last >= 0)):
+            prefetch(&degrees[indices[min(e, last)]])
     for e in range(rows.indptr[order[i]], rows.indptr[order[i] + 1]):
         v = order[n_peeled] = indices[e]
         degree = degrees[v]
@@ -42,7 +50,7 @@ def peel(Rows rows, Rows more_rows, node_t[::1] degrees, Team team):
     cdef Pool pool = Pool()
     cdef node_t* left = <node_t*>pool.take(n_left, sizeof(node_t))
     cdef const Csr* more = NULL if more_rows is None else &more_rows.csr
-    cdef node_t u, core = 0
+    cdef node_t u, core = np.asarray(degrees).min() if n_left > CACHED_NODES else 0
     with nogil:
         for i in range(n_left):
             left[i] = <node_t>i
