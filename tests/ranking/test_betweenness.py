@@ -48,6 +48,14 @@ def test_many_batches_match_the_definition(degree, directed):
     assert_matches(planted(150, 30, degree, directed=directed))
 
 
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("spread", [0.3, 1.2, 2.5])
+def test_lengths_of_any_spread_match_the_definition(spread, directed):
+    edges = planted(120, 30, 5, directed=directed).edges()
+    lengths = np.random.default_rng(0).lognormal(0, spread, len(edges))
+    assert_matches(mo.Graph.from_edges(edges, lengths, directed=directed), "weights")
+
+
 def test_a_bipartite_graph_and_a_long_cycle():
     assert_matches(lattice(11))
     assert_matches(mo.Graph.from_edges([(u, (u + 1) % 91) for u in range(91)]))

@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint64_t
 
 from moiety.core._heap cimport Heap
 from moiety.core._pool cimport Pool
@@ -18,6 +18,19 @@ cdef struct Tallied:
     double load  # the weight of the pairs whose paths go on from here
 
 
+cdef struct Buckets:
+    const edge_t* fitted_to  # the rows whose lengths these two describe
+    double shortest
+    double per_length
+    # An entry is a step, which stands for its head.
+    edge_t* firsts
+    edge_t* next_entries
+    uint64_t* filled  # a bit for each bucket
+    uint64_t current
+    edge_t entry
+    edge_t n_entries
+
+
 cdef struct SingleScratch:
     double* distances
     double* bounds  # a distance, until its node is settled and nothing may improve on it
@@ -25,6 +38,7 @@ cdef struct SingleScratch:
     int32_t* exponents
     node_t* reached
     Step* steps
+    Buckets buckets
     Heap heap
 
 

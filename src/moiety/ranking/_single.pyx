@@ -2,15 +2,22 @@
 
 The search lists the arcs that lie on shortest paths, in the order of their tails. Counting paths and sharing
 them out are then flat loops over that list, forwards and backwards.
+
+By lengths, nodes wait in a ring of buckets (Dial, 1969). If no arc is shorter than a bucket is wide, a
+bucket's nodes can be settled in any order. Otherwise they pass through a heap, which stays small.
 """
 
 from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, frexp, ldexp
+from libc.stdint cimport int64_t
+from libc.string cimport memset
 
 from moiety.core._heap cimport lower_key, make_heap, pop_least
 from moiety.core._rows cimport Csr
+from moiety.core._shims cimport lowest_bit
 
 cdef enum:
+    N_BUCKETS = 2048
     POLL_NODES = 1 << 14
 
 # Two routes tie if neither is longer than the other by this factor. Rounding stays well inside it.
@@ -27,6 +34,10 @@ cdef int make_single_scratch(SingleScratch* scratch, node_t n_nodes, edge_t n_ar
     scratch.exponents = <int32_t*>pool.take(n_nodes, sizeof(int32_t))
     scratch.reached = <node_t*>pool.take(<Py_ssize_t>n_nodes + 1, sizeof(node_t))
     scratch.steps = <Step*>pool.take(n_arcs + 1, sizeof(Step))
+    scratch.buckets.next_entries = <edge_t*>pool.take(n_arcs, sizeof(edge_t))
+    scratch.buckets.firsts = <edge_t*>pool.take(N_BUCKETS, sizeof(edge_t))
+    scratch.buckets.filled = <uint64_t*>pool.zeros(N_BUCKETS // 64, sizeof(uint64_t))
+    memset(scratch.buckets.firsts, 255, N_BUCKETS * sizeof(edge_t))
     for u in range(n_nodes):
         scratch.bounds[u] = INFINITY
     return make_heap(&scratch.heap, n_nodes, pool)
@@ -61,16 +72,54 @@ cdef inline double _beyond(double distance, double length) noexcept nogil:
     return max(distance + length, distance * (1 + DBL_EPSILON))
 
 
+cdef void _fit_buckets(const Csr* rows, Buckets* buckets) noexcept nogil:
+    cdef double longest = 0
+    cdef edge_t e
+    buckets.fitted_to, buckets.shortest = rows.indptr, INFINITY
+    for e in range(rows.indptr[0], rows.indptr[rows.n_nodes]):
+        buckets.shortest, longest = min(buckets.shortest, rows.weights[e]), max(longest, rows.weights[e])
+    buckets.per_length = min(1.001 / buckets.shortest, (N_BUCKETS - 2) / longest)
+
+
+cdef inline node_t _next_nearest(Buckets* buckets, SingleScratch* scratch, bint needs_heap) noexcept nogil:
+    """Return a node whose distance is final, or -1 if none is left."""
+    cdef uint64_t slot, filled
+    cdef node_t u
+    while True:
+        while buckets.entry >= 0:
+            u, buckets.entry = scratch.steps[buckets.entry].head, buckets.next_entries[buckets.entry]
+            buckets.n_entries -= 1
+            if scratch.bounds[u] >= 0:
+                if not needs_heap:
+                    return u
+                lower_key(&scratch.heap, u, scratch.bounds[u])
+        if scratch.heap.n:
+            return pop_least(&scratch.heap)
+        if buckets.n_entries == 0:
+            return -1
+        while True:
+            slot = buckets.current % N_BUCKETS
+            filled = buckets.filled[slot // 64] >> slot % 64
+            if filled:
+                break
+            buckets.current += 64 - slot % 64
+        buckets.current += lowest_bit(filled)
+        slot = buckets.current % N_BUCKETS
+        buckets.filled[slot // 64] ^= 1ULL << slot % 64
+        buckets.entry, buckets.firsts[slot] = buckets.firsts[slot], -1
+
+
 cdef edge_t _steps_by_length(Csr rows, node_t source, SingleScratch scratch, node_t* n_reached, Team team,
                              int thread) noexcept nogil:
+    cdef Buckets buckets = scratch.buckets
+    cdef bint needs_heap = buckets.shortest * buckets.per_length < 1.0005
     cdef edge_t e, i, first, n_tight = 0, n_steps = 0
-    cdef node_t u, v, n = 0
-    cdef double here, there, best, shortest = INFINITY
+    cdef node_t v, u = source, n = 0
+    cdef double here, there, best
+    cdef uint64_t slot
     cdef Step step
-    scratch.bounds[source] = 0
-    lower_key(&scratch.heap, source, 0)
-    while scratch.heap.n:
-        u = pop_least(&scratch.heap)
+    scratch.bounds[source], buckets.current, buckets.entry, buckets.n_entries = 0, 0, -1, 0
+    while u >= 0:
         here = scratch.distances[u] = scratch.bounds[u]
         scratch.bounds[u], scratch.reached[n] = -1, u
         first = n_steps
@@ -81,18 +130,25 @@ cdef edge_t _steps_by_length(Csr rows, node_t source, SingleScratch scratch, nod
         for i in range(first, n_steps):
             v, there = scratch.steps[i].head, _beyond(here, rows.weights[scratch.steps[i].arc])
             scratch.bounds[v] = min(scratch.bounds[v], there)
-            shortest = min(shortest, rows.weights[scratch.steps[i].arc])
-            lower_key(&scratch.heap, v, there)
+            slot = <int64_t>(there * buckets.per_length)
+            if needs_heap and slot <= buckets.current:
+                lower_key(&scratch.heap, v, there)
+                continue
+            slot %= N_BUCKETS
+            buckets.next_entries[i], buckets.firsts[slot] = buckets.firsts[slot], i
+            buckets.filled[slot // 64] |= 1ULL << slot % 64
+            buckets.n_entries += 1
         n += 1
         if n % POLL_NODES == 0 and team.is_stopped(thread):
             return -1
+        u = _next_nearest(&buckets, &scratch, needs_heap)
     # A step stands only if no shorter route to its head turned up later.
     for i in range(n_steps):
         step = scratch.steps[n_tight] = scratch.steps[i]
         here, best = scratch.distances[step.tail], scratch.distances[step.head]
         there = _beyond(here, rows.weights[step.arc])
         # The tolerance must not hide a whole arc.
-        n_tight += (there <= best * TIE) & (there - best < shortest / 2)
+        n_tight += (there <= best * TIE) & (there - best < buckets.shortest / 2)
     n_reached[0] = n
     return n_tight
 
@@ -127,6 +183,8 @@ cdef int search_single(const Pairs* pairs, node_t source, SingleScratch* scratch
     if pairs.forward.weights == NULL:
         n_steps = _steps_by_hops(pairs.forward, source, scratch[0], &n_reached, team, thread)
     else:
+        if scratch.buckets.fitted_to != pairs.forward.indptr:
+            _fit_buckets(&pairs.forward, &scratch.buckets)
         n_steps = _steps_by_length(pairs.forward, source, scratch[0], &n_reached, team, thread)
     if n_steps < 0:
         return -1
