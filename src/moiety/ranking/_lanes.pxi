@@ -8,6 +8,7 @@ from libc.stdint cimport int32_t, uint16_t, uint32_t
 from libc.string cimport memset
 
 from moiety.core._rows cimport Csr
+from moiety.core._shims cimport inlined_void, prefetch
 from moiety.core._team cimport n_pieces
 from moiety.core._types cimport edge_t, node_t
 from moiety.ranking._search cimport LANES, Lanes, LaneStep, Level, Tallies, Visit
@@ -29,10 +30,17 @@ cdef extern from "lanes.h" nogil:
 
 cdef enum:
     ALL_LANES = (1 << LANES) - 1
+    CACHED_NODES = 1 << 16  # on smaller graphs, prefetching only costs time
+    AHEAD = 24
     RUN_STEPS = 1024
     POLL_STEPS = 1 << 16
 
 cdef double MOST_PATHS = 1e140
+
+
+cdef inline inlined_void _fetch_lanes(const Lanes* lanes) noexcept nogil:
+    prefetch(lanes)
+    prefetch(<const char*>lanes + 64)
 
 
 cdef lanes_int _push(const Csr* rows, LaneScratch scratch, Level* level) noexcept nogil:
@@ -110,7 +118,8 @@ cdef lanes_int _list_levels(const Pairs* pairs, LaneScratch scratch, uint32_t us
     return <int>(level - scratch.levels)
 
 
-cdef lanes_int _count_few_paths(Tallies* tallies, const LaneStep* steps, edge_t n_steps) noexcept nogil:
+cdef lanes_int _count_few_paths(Tallies* tallies, const LaneStep* steps, edge_t n_steps,
+                                bint is_large) noexcept nogil:
     """Return whether 16 bits held the counts. In a small world they mostly do, and fit a nearer cache."""
     cdef Tallies bits
     cdef edge_t i, run
@@ -118,6 +127,9 @@ cdef lanes_int _count_few_paths(Tallies* tallies, const LaneStep* steps, edge_t 
     memset(&bits, 0, sizeof(Tallies))
     for run in range(n_pieces(n_steps, RUN_STEPS)):
         for i in range(run * RUN_STEPS, min((run + 1) * RUN_STEPS, n_steps)):
+            if is_large:
+                prefetch(&tallies[steps[min(i + AHEAD, n_steps - 1)].head])
+                prefetch(&tallies[steps[min(i + AHEAD, n_steps - 1)].tail])
             add_tallies(&tallies[steps[i].head], &tallies[steps[i].tail], <uint16_t>steps[i].lanes, &bits)
         for i in range(LANES):
             all_bits |= (<uint16_t*>&bits)[i]
@@ -171,7 +183,15 @@ cdef lanes_int _share_paths(const Pairs* pairs, LaneScratch scratch, edge_t n_st
     cdef bint by_arc = pairs.by_arc
     cdef Lanes every, counts
     cdef edge_t i
+    cdef bint is_large = pairs.forward.n_nodes > CACHED_NODES
+    cdef const LaneStep* ahead
     for i in range(n_steps - 1, -1, -1):
+        if is_large:
+            ahead = &steps[max(i - AHEAD, 0)]
+            _fetch_lanes(&scratch.shares[ahead.tail])
+            _fetch_lanes(&scratch.shares[ahead.head])
+            if by_arc:
+                prefetch(&scratch.tallies[ahead.tail])
         add_some(&scratch.shares[steps[i].tail], &scratch.shares[steps[i].head], steps[i].lanes)
         if by_arc:
             if are_few:
@@ -211,7 +231,8 @@ cdef int search_lanes(const Pairs* pairs, const Batch* batch, LaneScratch* scrat
         return n_levels
 
     cdef Level last = scratch.levels[n_levels]
-    cdef bint are_few = _count_few_paths(scratch.tallies, scratch.steps, last.first_step)
+    cdef bint is_large = n_nodes > CACHED_NODES
+    cdef bint are_few = _count_few_paths(scratch.tallies, scratch.steps, last.first_step, is_large)
     if not are_few:
         if scratch.n_clear_counts < n_nodes:
             memset(scratch.counts, 0, n_nodes * sizeof(Lanes))
