@@ -16,7 +16,7 @@ from moiety.core._sets cimport find_root, singletons
 from moiety.core._shims cimport lowest_bit
 from moiety.core._team cimport Team
 from moiety.core._types cimport node_t
-from moiety.structure._locality cimport Local, Oriented, count_common, fill_set
+from moiety.structure._locality cimport Local, Oriented, copy_sorted, count_common, fill_set
 
 import numpy as np
 
@@ -217,11 +217,7 @@ cdef class Faces:
         if self.n_faces + self.k >= self.capacity:
             with gil:
                 self._grow()
-        for i in range(self.k):
-            j = i
-            while j and self.clique[j - 1] > self.chosen[i]:
-                self.clique[j], j = self.clique[j - 1], j - 1
-            self.clique[j] = self.chosen[i]
+        copy_sorted(self.chosen, self.k, self.clique)
         for i in range(self.k):
             face = self.faces + self.n_faces * width
             for j in range(width):

@@ -3,7 +3,7 @@
 from libc.stdint cimport uint32_t, uint64_t
 
 from moiety.core._pool cimport Pool
-from moiety.core._rows cimport Csr, Rows
+from moiety.core._rows cimport Csr, Rows, arc_weight
 from moiety.core._shims cimport prefetch
 from moiety.core._tally cimport Tallies, Tally, add_to_tally, close_tally, open_tally
 from moiety.core._team cimport Team, n_pieces
@@ -61,10 +61,6 @@ cdef struct Round:
     Count** counts  # set only for nodes that are COUNTING
 
 
-cdef inline double _weight(const Csr* csr, edge_t arc) noexcept nogil:
-    return 1.0 if csr.weights == NULL else csr.weights[arc]
-
-
 cdef inline bint _ties(double total, double most) noexcept nogil:
     return total >= most * (1 - TIE)
 
@@ -99,7 +95,7 @@ cdef int _start_count(const Round* vote, node_t u, Pool pool) except -1 nogil:
     vote.states[u] |= COUNTING
     for e in range(csr.indptr[u], csr.indptr[u + 1]):
         if vote.choices[csr.indices[e]] != UNDECIDED:
-            _add_vote(vote.counts[u], vote.choices[csr.indices[e]], _weight(csr, e))
+            _add_vote(vote.counts[u], vote.choices[csr.indices[e]], arc_weight(csr, e))
     return 0
 
 
@@ -113,8 +109,8 @@ cdef node_t _ballot(const Round* vote, node_t u, Tally* tally) noexcept nogil:
         for e in range(csr.indptr[u], csr.indptr[u + 1]):
             strongest = max(strongest, csr.weights[e] * (vote.choices[csr.indices[e]] != UNDECIDED))
     for e in range(csr.indptr[u], csr.indptr[u + 1]):
-        if vote.choices[csr.indices[e]] != UNDECIDED and _weight(csr, e) > 0:
-            add_to_tally(tally, vote.choices[csr.indices[e]], _weight(csr, e) / strongest)
+        if vote.choices[csr.indices[e]] != UNDECIDED and arc_weight(csr, e) > 0:
+            add_to_tally(tally, vote.choices[csr.indices[e]], arc_weight(csr, e) / strongest)
     close_tally(tally)
     for i in range(tally.n):
         most = max(most, tally.sums[i])
@@ -151,8 +147,8 @@ cdef inline node_t _call_neighbours(const Round* vote, node_t u, node_t* called,
     for e in range(vote.csr.indptr[u], vote.csr.indptr[u + 1]):
         v = vote.csr.indices[e]
         if states[v] & COUNTING and vote.choices[v] == UNDECIDED:
-            _add_vote(vote.counts[v], vote.choices[u], _weight(vote.csr, e))
-        if not states[v] & CALLED and vote.choices[v] == UNDECIDED and _weight(vote.csr, e) > 0:
+            _add_vote(vote.counts[v], vote.choices[u], arc_weight(vote.csr, e))
+        if not states[v] & CALLED and vote.choices[v] == UNDECIDED and arc_weight(vote.csr, e) > 0:
             states[v] |= CALLED
             called[n_called] = v
             n_called += 1

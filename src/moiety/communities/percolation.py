@@ -103,6 +103,5 @@ def _cover(graph: Graph, labels: Positions, sizes: Positions | int, nodes: Posit
     unions = Adjacency.from_edges(owners, nodes, None, max(count, graph.n_nodes), team, mirror=False)
     ends = unions.indptr[: count + 1]
     order = np.lexsort((unions.indices[ends[:-1]], -np.diff(ends)))
-    lengths = np.diff(ends)[order]
-    places = np.repeat(ends[1:][order] - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
+    lengths, places = np.diff(ends)[order], unions.arcs_from(order)[1]
     return Cover(graph._names, unions.indices[places], np.repeat(np.arange(count, dtype=np.int32), lengths))

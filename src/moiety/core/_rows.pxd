@@ -21,8 +21,22 @@ cdef class Rows:
     cdef object arrays
 
 
+cdef inline double arc_weight(const Csr* csr, edge_t arc) noexcept nogil:
+    return 1.0 if csr.weights == NULL else csr.weights[arc]
+
+
 cdef inline double scaled_weight(const Csr* csr, edge_t arc) noexcept nogil:
     return 1.0 if csr.weights == NULL else csr.weights[arc] * csr.scale
+
+
+cdef inline edge_t find_arc(const Csr* csr, node_t u, node_t v) noexcept nogil:
+    """Return the place of the arc from `u` to `v`, or -1."""
+    cdef edge_t half, place = csr.indptr[u], length = csr.indptr[u + 1] - place
+    while length > 1:
+        half = length >> 1
+        place += half * (csr.indices[place + half] <= v)
+        length -= half
+    return place if length and csr.indices[place] == v else -1
 
 
 cdef inline edge_t row_work(const Csr* csr) noexcept nogil:

@@ -47,6 +47,11 @@ def as_int64(ids: Array) -> Offsets | None:
     return ids.astype(np.int64, copy=False) if fits else None
 
 
+def has_fractions(values: Array) -> bool:
+    """Return whether any value is a float that is not whole, which marks scores as against labels."""
+    return values.dtype.kind == "f" and bool(np.any(np.floor(values) < values))
+
+
 def first_invalid(values: Floats) -> int | None:
     """Return the position of the first value that is negative, infinite or NaN."""
     if len(values) == 0 or (values.min() >= 0 and values.max() < np.inf):

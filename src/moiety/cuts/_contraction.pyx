@@ -12,7 +12,7 @@ from libc.math cimport INFINITY
 from moiety.core._groups cimport Groups
 from moiety.core._heap cimport Heap, lower_key, make_heap, pop_least
 from moiety.core._pool cimport Pool
-from moiety.core._rows cimport Csr, Rows
+from moiety.core._rows cimport Csr, Rows, arc_weight
 from moiety.core._sets cimport find_root, singletons
 from moiety.core._team cimport Team
 from moiety.core._types cimport edge_t, node_t
@@ -39,7 +39,7 @@ cdef struct Storage:
 
 cdef inline double _weight(const Csr* csr, node_t u, edge_t arc) noexcept nogil:
     # Unscaled: sums only grow, so one that overflows is merely too heavy to be the answer.
-    return 0.0 if csr.indices[arc] == u else 1.0 if csr.weights == NULL else csr.weights[arc]
+    return 0.0 if csr.indices[arc] == u else arc_weight(csr, arc)
 
 
 cdef inline void _join(node_t* parents, node_t u, node_t v) noexcept nogil:

@@ -4,7 +4,7 @@ cimport cython
 from libc.math cimport ldexp
 from libc.stdint cimport INT32_MAX, uint32_t
 
-from moiety.core._rows cimport TASK_WORK, Rows, first_row, n_row_tasks, row_work
+from moiety.core._rows cimport TASK_WORK, Rows, arc_weight, first_row, n_row_tasks, row_work
 from moiety.core._team cimport Team, n_pieces
 from moiety.core._types cimport node_t
 
@@ -76,10 +76,6 @@ cdef class Network:
         return reverse
 
 
-cdef inline double _weight(const Csr* csr, edge_t arc) noexcept nogil:
-    return 1.0 if csr.weights == NULL else csr.weights[arc]
-
-
 cdef int _merge_rows(void* context, Py_ssize_t task, int thread) noexcept nogil:
     cdef Merge merge = (<Merge*>context)[0]
     cdef const Csr* out = merge.arcs[OUT]
@@ -95,8 +91,8 @@ cdef int _merge_rows(void* context, Py_ssize_t task, int thread) noexcept nogil:
             v = min(head, tail)
             if merge.heads != NULL:
                 merge.heads[place], merge.is_given[place] = v, head == v
-                merge.capacities[OUT][place] = _weight(out, a) if head == v else 0
-                merge.capacities[IN][place] = _weight(into, b) if tail == v else 0
+                merge.capacities[OUT][place] = arc_weight(out, a) if head == v else 0
+                merge.capacities[IN][place] = arc_weight(into, b) if tail == v else 0
             a += head == v
             b += tail == v
             place += 1

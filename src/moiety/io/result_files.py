@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from moiety.core.arrays import Array, object_array
+from moiety.core.arrays import Array, has_fractions, object_array
 from moiety.core.cover import Cover
 from moiety.core.errors import InputError
 from moiety.core.hierarchy import Hierarchy
@@ -65,7 +65,7 @@ def _from_table(ids: Array, columns: dict[str, Array], heading: str | None) -> P
     if heading not in columns:
         raise InputError(f"`column=` must be one of the columns beside the nodes: {list(columns)}")
     values, (nodes, names) = columns[heading], number_names(ids)
-    is_ranking = heading == "score" or (values.dtype.kind == "f" and bool(np.any(np.floor(values) < values)))
+    is_ranking = heading == "score" or has_fractions(values)
     if is_ranking or (len(names) == len(ids) and "share" not in columns):
         if len(names) < len(ids):
             raise InputError(f"the node {names[int(np.bincount(nodes).argmax())]!r} has more than one score")

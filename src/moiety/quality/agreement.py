@@ -10,7 +10,7 @@ from typing import Any, overload
 import numpy as np
 
 from moiety.core.adjacency import Adjacency
-from moiety.core.arrays import Array, Floats, Offsets
+from moiety.core.arrays import Array, Floats, Offsets, has_fractions
 from moiety.core.cover import Cover
 from moiety.core.errors import InputError
 from moiety.core.hierarchy import Hierarchy
@@ -128,7 +128,7 @@ def compare(a: Any, b: Any, *, n_threads: int | None = None) -> Comparison | Cov
     -1.0
     """
     a, b = (list(given) if isinstance(given, Iterator) else given for given in (a, b))
-    is_ranking = any(isinstance(given, Scores) or _has_fractions(given) for given in (a, b))
+    is_ranking = any(isinstance(given, Scores) or _holds_scores(given) for given in (a, b))
     if not is_ranking:
         is_cover = any(isinstance(given, Cover) or _has_overlap(given) for given in (a, b))
         return compare_covers(a, b) if is_cover else _compare_partitions(a, b, n_threads)
@@ -176,11 +176,11 @@ def _has_overlap(given: Any) -> bool:
     return len({name for group in given for name in group}) < sum(len(set(group)) for group in given)
 
 
-def _has_fractions(given: Any) -> bool:
+def _holds_scores(given: Any) -> bool:
     values = np.empty(0) if isinstance(given, Cover) or is_sets(given) else named_values(given, "a")[1]
     if values.dtype == object:
         values = np.array([value for value in values.tolist() if isinstance(value, float)])
-    return values.dtype.kind == "f" and bool(np.any(np.floor(values) < values))
+    return has_fractions(values)
 
 
 def _numbers(values: Array, names: Names, keyword: str) -> Floats:

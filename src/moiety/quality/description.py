@@ -44,8 +44,7 @@ class Description(TableResult):
     _makeup: _Makeup | None
 
     def __post_init__(self) -> None:
-        for column in (self.sizes, self.inner_weight, self.outer_weight, self.density, self.conductance):
-            column.setflags(write=False)
+        self._freeze()
 
     def __len__(self) -> int:
         return len(self.sizes)

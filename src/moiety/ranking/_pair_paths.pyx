@@ -8,7 +8,7 @@ from libc.stdint cimport int64_t, uint64_t
 
 from moiety.core._pool cimport Pool
 from moiety.core._random cimport below, draw, uniform
-from moiety.core._rows cimport Csr, Rows
+from moiety.core._rows cimport Csr, Rows, find_arc
 from moiety.core._shims cimport fetch_add, prefetch
 from moiety.core._team cimport Team, n_pieces
 from moiety.core._types cimport edge_t, node_t
@@ -106,11 +106,7 @@ cdef void _count_arc(Sampler* sampler, const Reached* reached, node_t tail, node
     """The search went from `tail` to `head`, which on the target's side is against the arc."""
     if reached[tail].level < 0:
         tail, head = head, tail
-    cdef edge_t middle, low = sampler.forward.indptr[tail], high = sampler.forward.indptr[tail + 1]
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (middle, high) if sampler.forward.indices[middle] <= head else (low, middle)
-    fetch_add(&sampler.counts[sampler.edge_of_arc[low]], 1)
+    fetch_add(&sampler.counts[sampler.edge_of_arc[find_arc(sampler.forward, tail, head)]], 1)
 
 
 cdef void _count_back(Sampler* sampler, const Reached* reached, node_t u) noexcept nogil:

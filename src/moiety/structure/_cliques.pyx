@@ -14,7 +14,7 @@ from moiety.core._rows cimport row_at_work, row_work
 from moiety.core._shims cimport dispatched_int, inlined_void, lowest_bit
 from moiety.core._team cimport n_pieces
 from moiety.core._types cimport node_t
-from moiety.structure._locality cimport Local, Oriented, count_common, fill_set
+from moiety.structure._locality cimport Local, Oriented, copy_sorted, count_common, fill_set
 
 import numpy as np
 
@@ -41,20 +41,15 @@ cdef struct Run:
 
 
 cdef void _emit(Run* run, Py_ssize_t size) noexcept nogil:
-    cdef Py_ssize_t i, j
-    cdef node_t* clique
+    cdef node_t* grown
     if run.n_output + size + 1 > run.output_capacity:
-        clique = <node_t*>realloc(run.output, 2 * (run.n_output + size + 1) * sizeof(node_t))
-        if clique == NULL:
+        grown = <node_t*>realloc(run.output, 2 * (run.n_output + size + 1) * sizeof(node_t))
+        if grown == NULL:
             run.is_out_of_memory = True
             return
-        run.output, run.output_capacity = clique, 2 * (run.n_output + size + 1)
-    run.output[run.n_output], clique = <node_t>size, run.output + run.n_output + 1
-    for i in range(size):
-        j = i
-        while j and clique[j - 1] > run.chosen[i]:
-            clique[j], j = clique[j - 1], j - 1
-        clique[j] = run.chosen[i]
+        run.output, run.output_capacity = grown, 2 * (run.n_output + size + 1)
+    run.output[run.n_output] = <node_t>size
+    copy_sorted(run.chosen, size, run.output + run.n_output + 1)
     run.n_output += size + 1
 
 

@@ -45,3 +45,13 @@ cdef inline void fill_set(uint64_t* bits, Py_ssize_t n_bits, Py_ssize_t n_words)
     cdef Py_ssize_t i
     for i in range(n_words):
         bits[i] = ~0ULL if n_bits >= 64 * (i + 1) else (1ULL << (n_bits - 64 * i)) - 1
+
+
+cdef inline void copy_sorted(const node_t* nodes, Py_ssize_t n, node_t* out) noexcept nogil:
+    """By insertion, since cliques are short."""
+    cdef Py_ssize_t i, j
+    for i in range(n):
+        j = i
+        while j and out[j - 1] > nodes[i]:
+            out[j], j = out[j - 1], j - 1
+        out[j] = nodes[i]

@@ -23,13 +23,3 @@ cdef class Similarities:
     cdef edge_t fill_row(self, node_t u, Tally* tally) noexcept nogil
     cdef double of_pair(self, node_t u, node_t v) noexcept nogil
     cdef double _normalised(self, node_t u, node_t v, double shared) noexcept nogil
-
-
-cdef inline edge_t find_arc(const Csr* csr, node_t u, node_t v) noexcept nogil:
-    """Return the place of the arc from `u` to `v`, or -1."""
-    cdef edge_t half, place = csr.indptr[u], length = csr.indptr[u + 1] - place
-    while length > 1:
-        half = length >> 1
-        place += half * (csr.indices[place + half] <= v)
-        length -= half
-    return place if length and csr.indices[place] == v else -1

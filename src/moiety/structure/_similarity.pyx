@@ -3,7 +3,7 @@
 cimport cython
 from libc.math cimport log
 
-from moiety.core._rows cimport scaled_weight
+from moiety.core._rows cimport find_arc, scaled_weight
 from moiety.core._tally cimport add_to_tally, close_tally, open_tally
 from moiety.core._team cimport Team
 

@@ -44,7 +44,8 @@ def project(graph: GraphLike, side: int, *, weight: str = "shared", n_threads: i
     if len(positive) and positive.min() < sys.float_info.min**0.5:
         raise InputError(f"a product of two weights, such as {positive.min():g}, is too small for a float")
     parts, members = [], links.T.tocsr()
-    for rows in row_blocks(graph.unweighted().to_scipy()[kept] @ degrees):
+    pairs_before = np.r_[0, np.cumsum(degrees[links.indices])][links.indptr]
+    for rows in row_blocks(np.diff(pairs_before)):
         pairs = (shares[rows] @ members).tocoo()
         # One triangle is mirrored, since the two can differ in rounding.
         upper = rows[pairs.row] < pairs.col

@@ -8,11 +8,11 @@ from libc.stdlib cimport qsort
 from libc.string cimport memcpy
 
 from moiety.core._pool cimport Pool
-from moiety.core._rows cimport Csr, Rows
+from moiety.core._rows cimport Csr, Rows, find_arc
 from moiety.core._tally cimport Tallies, Tally
 from moiety.core._team cimport Team, n_pieces
 from moiety.core._types cimport edge_t, node_t
-from moiety.structure._similarity cimport Similarities, find_arc
+from moiety.structure._similarity cimport Similarities
 
 import numpy as np
 
